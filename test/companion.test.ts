@@ -268,6 +268,7 @@ describe.skipIf(NO_DESKTOP)("in a window opened with --companion", () => {
   });
 
   test("the window outlasts the daemon, and is found again by the next", async () => {
+    await open("<button>More</button>");
     await user.cli(["stop"]);
     expect((await refused({ name: "More" })).error).toBe("ambiguous");
     expect((await observe()).page).toBeDefined();
@@ -275,11 +276,12 @@ describe.skipIf(NO_DESKTOP)("in a window opened with --companion", () => {
 });
 
 test.skipIf(NO_DESKTOP)("a login without --companion stays closed to agents", async () => {
-  const agent = await user.connect({ args: ["--profile", "bank"] });
-  const window = await login("bank", "Private");
+  await user.cli(["browser", "profile", "setup", "private"]);
+  const agent = await user.connect({ args: ["--profile", "private"] });
+  const window = await login("private", "Private");
   const refusal = await agent.fail("companion", { action: "observe", waitMs: 30_000 });
   expect(refusal).toMatchObject({ error: "policy_denied", next: expect.stringContaining("--companion") });
-  expect(await json("companion", "health", "bank")).toMatchObject({
+  expect(await json("companion", "health", "private")).toMatchObject({
     ok: true,
     usable: false,
     bridge: { connected: true },
@@ -308,11 +310,12 @@ test.skipIf(NO_DESKTOP)(
 );
 
 test("after setup it loads with each driven launch, and with no other identity's", async () => {
+  await user.cli(["browser", "profile", "setup", "driven"]);
   await user.cli(["browser", "profile", "setup", "bare", "--no-companion"]);
   await user.cli(["browser", "profile", "setup", "bare", "--allow-any"]);
   for (const [name, flags, connected] of [
-    ["bank", [], true],
-    ["bank", ["--debug-port"], true],
+    ["driven", [], true],
+    ["driven", ["--debug-port"], true],
     ["bare", [], false],
   ]) {
     const agent = await user.connect({ args: ["--profile", name, ...flags] });

@@ -242,8 +242,11 @@ describe.skipIf(NO_DESKTOP)("on a desktop with a keyring", () => {
   });
 
   test("doctor tries the display and the keyring", async () => {
+    const login = await startLogin("checked");
+    login.stdin.write("\n");
+    await login.exited;
     const statuses = async (env) => {
-      const ACTION_BROWSER_PROFILE_DIR = join(user.home, ".lattices/profiles/sso");
+      const ACTION_BROWSER_PROFILE_DIR = join(user.home, ".lattices/profiles/checked");
       const { checks } = await json(user, "doctor", { env: { ...env, ACTION_BROWSER_PROFILE_DIR } });
       return Object.fromEntries(checks.map(({ name, status }) => [name, status]));
     };

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { copyFileSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ROOT } from "./support/lattices.ts";
 import { scratchFolder, writeScript } from "./support/scratch.ts";
@@ -11,7 +11,12 @@ function installed() {
   const home = scratchFolder("a user");
   const folder = join(home, "lib/node_modules/lattices");
   for (const path of [join(folder, "release"), join(home, "bin")]) mkdirSync(path, { recursive: true });
-  copyFileSync(join(ROOT, "release/launcher.sh"), join(folder, "release/launcher.sh"));
+  // The system's folders move into the home, so that a Bun which this machine has there plays no part.
+  const launcher = SYSTEM_PLACES.reduce(
+    (text, place) => text.replace(place, `"$HOME"/system${place}`),
+    readFileSync(join(ROOT, "release/launcher.sh"), "utf8"),
+  );
+  writeFileSync(join(folder, "release/launcher.sh"), launcher, { mode: 0o755 });
   symlinkSync("../lib/node_modules/lattices/release/launcher.sh", join(home, "bin/lattices"));
   return {
     home,
@@ -39,6 +44,7 @@ test("Bun is found by the override, as a dependency, on PATH, then in the usual 
     `${home}/on-path/bun`,
     `${home}/.bun/bin/bun`,
     `${home}/.local/bin/bun`,
+    ...SYSTEM_PLACES.map((place) => `${home}/system${place}`),
   ].map((path) => addBun(path));
   const override = addBun(`${home}/my bun`);
   expect(run({ LATTICES_BUN_BIN: override }).bun).toBe(override);
@@ -75,6 +81,6 @@ test("an invalid override is an error, even where another Bun would do", () => {
   }
 });
 
-test.skipIf(SYSTEM_PLACES.some(existsSync))("without any Bun, the error says what to do", () => {
+test("without any Bun, the error says what to do", () => {
   expect(installed().run()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("set LATTICES_BUN_BIN") });
 });

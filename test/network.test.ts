@@ -208,6 +208,7 @@ describe("mock responses", () => {
 });
 
 test("requests are listed without any rule, newest first, redacted, and can be narrowed to failures", async () => {
+  await open(agent, "<p>With a second tab, each request names its own");
   site.route("/empty", () => new Response(null, { status: 204 }));
   const { tab } = await open(
     agent,
@@ -272,6 +273,7 @@ describe("events", () => {
   });
 
   test("requests and downloads need a filter, in a batch too", async () => {
+    await open(agent, "<p>Page");
     for (const event of [
       { kind: "request" },
       { kind: "request", method: "GET" },

@@ -80,8 +80,10 @@ describe.skipIf(NO_DESKTOP).each(TRANSPORTS)("a person shares an identity, over 
     const [{ tab, ...listed }] = (await agent.call("tabs")).tabs;
     expect(listed).toMatchObject({ title: "Draft", owner: "user" });
     await agent.call("select_page", { tab });
+    const { value } = await agent.call("query", { name: "Note", fields: ["value"] });
+    expect(value).toStartWith("Dear");
     await agent.call("type", { name: "Note", text: "!" });
-    await draft.holds("Dear Ada!");
+    await draft.holds(`${value}!`);
     expect((await agent.fail("close")).error).toBe("policy_denied");
     expect((await agent.fail("resize", { width: 500, height: 400, target: "window" })).error).toBe("policy_denied");
     expect((await agent.call("open", { url: shop.plain })).tab).not.toBe(tab);

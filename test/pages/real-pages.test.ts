@@ -15,7 +15,7 @@ import { scratchEnv, scratchFolder, TEST_CHROME } from "../support/scratch.ts";
 
 const PYTHON = "/usr/share/doc/python3.11/html";
 const POSTGRES = "/usr/share/doc/postgresql-doc-15/html";
-const noManuals = !process.env.CI && !(existsSync(PYTHON) && existsSync(POSTGRES));
+const noManuals = !(existsSync(PYTHON) && existsSync(POSTGRES));
 const ADMIN = "/npm/startbootstrap-sb-admin-2";
 
 const { call, click, fill, site } = usePages();

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { atEnd } from "./scratch.ts";
 import { until } from "./site.ts";
 
-/** Tests that need a window, a person or a keyring are skipped without these. In CI they never are. */
-export const NO_DESKTOP =
-  !process.env.CI &&
-  !["Xvfb", "xdotool", "openbox", "dbus-daemon", "gnome-keyring-daemon"].every((program) => Bun.which(program));
+/** Tests that need a window, a person or a keyring are skipped without these. `.ci/run` fails on a skip. */
+export const NO_DESKTOP = !["Xvfb", "xdotool", "openbox", "dbus-daemon", "gnome-keyring-daemon"].every((program) =>
+  Bun.which(program),
+);
 
 function background(command, options) {
   const child = Bun.spawn(command, { stderr: "ignore", ...options });
