@@ -6,8 +6,11 @@ import { shellLine } from "../lib/programs.ts";
 import { buildId } from "../lib/self.ts";
 import { configPath } from "../lib/settings/config-file.ts";
 import { resolveSettings } from "../lib/settings/resolve.ts";
+import { plural } from "../lib/text.ts";
 import { daemonPaths } from "../mcp/daemon/paths.ts";
 import { checkReadable, tryBrowser, usesKeyring } from "../profiles/check.ts";
+import { accessDenied } from "../profiles/cookies/access.ts";
+import { findSources } from "../profiles/cookies/sources.ts";
 import { listIdentities } from "../profiles/identity.ts";
 import { type Surroundings, scratchFolder } from "../profiles/scratch.ts";
 import { daemonStatus } from "./identities/surroundings.ts";
@@ -117,6 +120,18 @@ const keyring: Check = {
   },
 };
 
+/** A denial is only a note, as lattices works without an import. */
+const cookieSources: Check = {
+  name: "cookie sources",
+  async run({ desktop }) {
+    const { sources, denied } = findSources({}, desktop);
+    if (denied.length === 0)
+      return { status: "ok", detail: `${plural(sources.length, "browser profile")} to import from` };
+    const { message, next } = accessDenied(denied, desktop.platform);
+    return { status: "note", detail: message, fix: next };
+  },
+};
+
 const identities: Check = {
   name: "identities",
   needs: "browser",
@@ -153,6 +168,7 @@ export const CHECKS: Check[] = [
   browser,
   display,
   keyring,
+  cookieSources,
   identities,
   daemon,
   attachCheck,

@@ -50,6 +50,12 @@ ${downloads("darwin", source)}${downloads("linux", source)}  def install
       To check yours, and to register lattices with an agent:
         lattices doctor
         lattices install claude
+
+      From macOS 27 on, importing your browser's cookies needs Full Disk Access
+      (System Settings > Privacy & Security) for your terminal, or for the app that
+      runs your agent. After granting it, run "lattices stop". These need no access:
+        lattices browser profile login NAME
+        lattices import-cookies --file FILE
     TEXT
   end
 

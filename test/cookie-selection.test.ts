@@ -3,7 +3,7 @@ import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { everydayFolders, PRODUCTS } from "../lib/chrome/products.ts";
 import { isGoogleAccountCookie, Selection } from "../profiles/cookies/selection.ts";
-import { chooseSource, describeSource, listSources } from "../profiles/cookies/sources.ts";
+import { chooseSource, describeSource, findSources } from "../profiles/cookies/sources.ts";
 import { parseDomains } from "../profiles/domains.ts";
 import { failureOf } from "./support/identities.ts";
 import { scratchFolder } from "./support/scratch.ts";
@@ -81,7 +81,7 @@ describe("sources", () => {
   put(".mozilla/firefox/b.work/cookies.sqlite", "", 4);
 
   test("are listed with the last used first", () => {
-    expect(listSources({}, desktop).map(describeSource)).toEqual([
+    expect(findSources({}, desktop).sources.map(describeSource)).toEqual([
       'chrome "Profile 1" (Work)',
       'chromium "Default"',
       'chromium-snap "Default"',

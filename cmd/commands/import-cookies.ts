@@ -12,7 +12,7 @@ import {
 } from "../../profiles/cookies/import.ts";
 import { dryRunReport, importReport } from "../../profiles/cookies/report.ts";
 import { allowlistMissing, Selection } from "../../profiles/cookies/selection.ts";
-import { type SourceQuery, sourceProfiles } from "../../profiles/cookies/sources.ts";
+import { listSources, type SourceQuery } from "../../profiles/cookies/sources.ts";
 import { startPageOf } from "../../profiles/describe.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { requireDisplay } from "../../profiles/login.ts";
@@ -22,7 +22,7 @@ import { guideImport } from "../identities/import-guide.ts";
 import { terminalSurroundings } from "../identities/surroundings.ts";
 import { dryRunView, importView, printIdentities } from "../identities/views.ts";
 import { printResult } from "../output.ts";
-import { askToGoOn, header, isInteractive, paint, styled, table, withSpinner } from "../terminal.ts";
+import { askToGoOn, header, isInteractive, paint, printable, styled, table, withSpinner } from "../terminal.ts";
 import { terminalClient } from "../terminal-session.ts";
 
 export const importCookies = defineCommand({
@@ -118,16 +118,14 @@ function wrongUsage(message: string): Failure {
 }
 
 function printSources(query: SourceQuery, { desktop }: Surroundings, json: boolean | undefined): void {
-  const profiles = sourceProfiles(query, desktop);
-  const rows = profiles.map(({ browser, dir, name, lastUsed }) => [
+  const listing = listSources(query, desktop);
+  const rows = listing.sourceProfiles.map(({ browser, dir, name, lastUsed }) => [
     browser,
     dir,
     name,
     lastUsed && styled("green", "last used"),
   ]);
-  printResult({ sourceProfiles: profiles }, json, () =>
-    rows.length > 0
-      ? table([header("browser", "source", "name"), ...rows])
-      : "No browser profile with cookies was found.\n",
-  );
+  const found = rows.length > 0 ? table([header("browser", "source", "name"), ...rows]) : "";
+  const unreadable = listing.unreadable ? `${paint("yellow", printable(listing.unreadable))}\n` : "";
+  printResult({ ...listing }, json, () => found + unreadable || "No browser profile with cookies was found.\n");
 }

@@ -1,5 +1,6 @@
 import { Failure, toFailure } from "../../lib/failure.ts";
 import { plural } from "../../lib/text.ts";
+import { accessDenied } from "../../profiles/cookies/access.ts";
 import { hasExpired } from "../../profiles/cookies/cookie.ts";
 import {
   type ImportPlan,
@@ -9,12 +10,12 @@ import {
   planFrom,
 } from "../../profiles/cookies/import.ts";
 import { Selection } from "../../profiles/cookies/selection.ts";
-import { listSources } from "../../profiles/cookies/sources.ts";
+import { findSources } from "../../profiles/cookies/sources.ts";
 import { hostOf, isPublicSuffix, siteOf } from "../../profiles/domains.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { PRESETS } from "../../profiles/presets.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";
-import { ask, printable } from "../terminal.ts";
+import { ask, paint, printable } from "../terminal.ts";
 
 const SHOWN_CHOICES = 10;
 
@@ -30,8 +31,13 @@ export async function guideImport(
 }
 
 async function pickProfile(query: ImportQuery, { desktop }: Surroundings): Promise<ImportQuery> {
-  const sources = query.file || query.source ? [] : listSources(query, desktop);
-  if (sources.length < 2) return query;
+  if (query.file || query.source) return query;
+  const { sources, denied } = findSources(query, desktop);
+  if (sources.length === 0 || sources.length + denied.length === 1) return query;
+  if (denied.length > 0) {
+    const { message, next } = accessDenied(denied, desktop.platform);
+    process.stderr.write(`${paint("yellow", printable(`${message} ${next}`))}\n`);
+  }
   const options = sources.map(({ name, dir, browser, product, userDataDir }) => ({
     value: { browser: product && browser, userDataDir, source: dir },
     label: printable(`${name}  (${browser}, ${dir})`),

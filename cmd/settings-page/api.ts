@@ -70,7 +70,7 @@ const ROUTES = {
     return { identities: await summariseIdentities(around, drivenFolders(status)), sessions };
   }),
 
-  sources: route(nothing, async () => ({ sources: cookies.sourceProfiles({}, currentDesktop()) })),
+  sources: route(nothing, async () => cookies.listSources({}, currentDesktop())),
 
   previewImport: route(importRequest, async (request) => {
     using around = terminalSurroundings();

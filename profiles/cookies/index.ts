@@ -1,4 +1,4 @@
 export { planImport, requireSomething, runImport, targetMissing, targetName } from "./import.ts";
 export { dryRunReport, importReport } from "./report.ts";
 export { Selection, sitesOf } from "./selection.ts";
-export { sourceProfiles } from "./sources.ts";
+export { listSources } from "./sources.ts";

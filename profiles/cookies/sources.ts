@@ -5,9 +5,10 @@ import type { Desktop } from "../../lib/desktop.ts";
 import { errorCode, Failure } from "../../lib/failure.ts";
 import { readTextIfPresent, resolveLinks } from "../../lib/files.ts";
 import { shorten } from "../../lib/text.ts";
+import { accessDenied, firstDenied, isDenial, nearestVisible } from "./access.ts";
 import { storePath } from "./chromium-store.ts";
 import { readLocalState } from "./local-state.ts";
-import { LOGIN_INSTEAD } from "./store-copy.ts";
+import { LOGIN_INSTEAD, storeFiles } from "./store-copy.ts";
 
 const FIREFOX_STORE = "cookies.sqlite";
 const INTERNAL_PROFILES = ["System Profile", "Guest Profile"];
@@ -35,50 +36,72 @@ export interface SourceQuery {
   userDataDir?: string;
 }
 
-type Profile = Omit<Source, "browser" | "product">;
+/** A profile, or the path that keeps one from being read. */
+type Profile = Omit<Source, "browser" | "product"> | { denied: string };
 
-/** The profiles that have a cookie store, the last used one first. */
-export function listSources({ browser, userDataDir }: SourceQuery, desktop: Desktop): Source[] {
+export interface FoundSources {
+  /** The profiles that have a readable cookie store, the last used one first. */
+  sources: Source[];
+  /** The folders and files that may not be read, behind which there can be more. */
+  denied: string[];
+}
+
+export interface SourceListing {
+  sourceProfiles: { browser: string; dir: string; name: string; lastUsed?: true }[];
+  /** What is missing from the list, and what to do about it. */
+  unreadable?: string;
+}
+
+export function findSources({ browser, userDataDir }: SourceQuery, desktop: Desktop): FoundSources {
   const wanted = browser ? productNamed(browser) : undefined;
   const installed = (wanted ? [wanted] : PRODUCTS).flatMap((product) =>
     everydayFolders(product, desktop).map((folder) => ({ product, folder })),
   );
   const places = userDataDir ? [namedPlace(userDataDir, wanted, installed)] : installed;
-  const sources = places.flatMap(({ product, folder }) => {
+  const found = places.flatMap(({ product, folder }) => {
     const packaging = /\/snap\//.test(folder) ? "-snap" : /\/\.var\/app\//.test(folder) ? "-flatpak" : "";
-    return profilesIn(folder, desktop).map((profile) => ({
-      ...profile,
+    return profilesIn(folder, desktop).map((entry) => ({
+      ...entry,
       product,
-      browser: (product?.id ?? profile.engine) + packaging,
+      browser: (product?.id ?? ("engine" in entry ? entry.engine : "")) + packaging,
     }));
   });
-  const distinct = [...new Map(sources.map((source) => [resolveLinks(source.store), source])).values()];
-  const exact = distinct.filter((source) => source.browser === browser?.trim().toLowerCase());
-  return (exact.length > 0 ? exact : distinct).sort(
-    (a, b) => Number(b.lastUsed) - Number(a.lastUsed) || changedAt(b) - changedAt(a),
-  );
+  const exact = found.filter((entry) => entry.browser === browser?.trim().toLowerCase());
+  const entries = exact.length > 0 ? exact : found;
+  const sources = entries.filter((entry) => "store" in entry);
+  return {
+    sources: [...new Map(sources.map((source) => [resolveLinks(source.store), source])).values()].sort(
+      (a, b) => Number(b.lastUsed) - Number(a.lastUsed) || changedAt(b) - changedAt(a),
+    ),
+    denied: [...new Set(entries.flatMap((entry) => ("denied" in entry ? [entry.denied] : [])))],
+  };
 }
 
 /** The sources as a reply lists them. */
-export function sourceProfiles(
-  query: SourceQuery,
-  desktop: Desktop,
-): { browser: string; dir: string; name: string; lastUsed?: true }[] {
-  return listSources(query, desktop).map(({ browser, dir, name }, index) => ({
-    browser,
-    dir,
-    name,
-    lastUsed: index === 0 || undefined,
-  }));
+export function listSources(query: SourceQuery, desktop: Desktop): SourceListing {
+  const { sources, denied } = findSources(query, desktop);
+  const denial = denied.length > 0 ? accessDenied(denied, desktop.platform) : undefined;
+  return {
+    sourceProfiles: sources.map(({ browser, dir, name }, index) => ({
+      browser,
+      dir,
+      name,
+      lastUsed: (index === 0 && !denial) || undefined,
+    })),
+    unreadable: denial && `${denial.message} ${denial.next}`,
+  };
 }
 
 export function chooseSource(query: SourceQuery, desktop: Desktop): Source {
-  const sources = listSources(query, desktop);
+  const { sources, denied } = findSources(query, desktop);
   const fold = (text: string): string => text.trim().normalize().toLowerCase();
   const wanted = fold(query.source ?? "");
   const byDir = sources.filter(({ dir }) => fold(dir) === wanted);
   const named = byDir.length > 0 ? byDir : sources.filter(({ name }) => fold(name) === wanted);
   const [source, another] = wanted ? named : sources.slice(0, 1);
+  // The last used profile, or another of the same name, may be among those that cannot be read.
+  const isNamedInFull = source && wanted && (query.browser || query.userDataDir);
+  if (denied.length > 0 && !isNamedInFull) throw accessDenied(denied, desktop.platform, sources.map(describeSource));
   if (source && !another) return source;
   if (sources.length === 0) {
     const where = query.userDataDir ?? (query.browser ? `${query.browser}'s usual folders` : "the usual folders");
@@ -130,16 +153,25 @@ function profilesIn(folder: string, desktop: Desktop): Profile[] {
     return chromiumProfiles(folder, readdirSync(folder), desktop);
   } catch (error) {
     // One browser that is absent or closed to us must not hide the others.
-    if (["ENOENT", "ENOTDIR", "EACCES", "EPERM"].includes(errorCode(error) ?? "")) return [];
+    if (isDenial(error)) return [{ denied: nearestVisible(folder) }];
+    if (["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return [];
     throw error;
   }
 }
 
 function chromiumProfiles(userDataDir: string, dirs: string[], desktop: Desktop): Profile[] {
+  // Without this file, neither the profiles' names nor the last used one are known.
+  const deniedState = firstDenied([join(userDataDir, "Local State")]);
+  if (deniedState) return [{ denied: deniedState }];
   const { profile } = readLocalState(userDataDir);
   return dirs.flatMap((dir): Profile[] => {
-    const store = storePath(join(userDataDir, dir), desktop);
-    if (!store || INTERNAL_PROFILES.includes(dir)) return [];
+    const folder = join(userDataDir, dir);
+    const store = storePath(folder, desktop);
+    const isProfile = store || dir === "Default" || profile?.info_cache?.[dir];
+    if (!isProfile || INTERNAL_PROFILES.includes(dir)) return [];
+    const denied = firstDenied(store ? storeFiles(store) : [join(folder, "Network", "Cookies")]);
+    if (denied) return [{ denied }];
+    if (!store) return [];
     const name = profile?.info_cache?.[dir]?.name ?? dir;
     return [{ engine: "chromium", userDataDir, dir, name, store, lastUsed: dir === (profile?.last_used || "Default") }];
   });
@@ -161,6 +193,8 @@ function firefoxProfiles(root: string, index: string): Profile[] {
 
 function firefoxProfile(userDataDir: string, folder: string, name: string, lastUsed: boolean): Profile[] {
   const store = join(folder, FIREFOX_STORE);
+  const denied = firstDenied(storeFiles(store));
+  if (denied) return [{ denied }];
   return existsSync(store) ? [{ engine: "firefox", userDataDir, dir: basename(folder), name, store, lastUsed }] : [];
 }
 

@@ -12,6 +12,10 @@ const SUFFIXES = ["", "-wal", "-journal"];
 
 export const LOGIN_INSTEAD = "Sign in once with `lattices browser profile login NAME`.";
 
+export function storeFiles(path: string): string[] {
+  return SUFFIXES.map((suffix) => path + suffix);
+}
+
 /** Reads a browser's SQLite store through a copy: on the live file, SQLite would meet its lock and might write. */
 export function readCopy<T>(path: string, scratchRoot: string, read: (database: Database) => T): T {
   using folder = scratchFolder(scratchRoot);
@@ -29,7 +33,7 @@ export function readCopy<T>(path: string, scratchRoot: string, read: (database: 
 }
 
 function copyWhileUnchanged(path: string, copy: string): void {
-  const stats = () => SUFFIXES.map((suffix) => statSync(path + suffix, { throwIfNoEntry: false }));
+  const stats = () => storeFiles(path).map((file) => statSync(file, { throwIfNoEntry: false }));
   const stamp = (): string => JSON.stringify(stats().map((stat) => [stat?.size, stat?.mtimeMs]));
   if (stats().some((stat) => stat && stat.size > MAX_STORE_BYTES)) {
     throw new Failure("limit_exceeded", `${path} is larger than 512 MB.`, LOGIN_INSTEAD);

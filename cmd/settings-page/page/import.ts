@@ -25,6 +25,7 @@ export function importSection(): HTMLElement {
     list: "identity-names",
   });
   const names = h("datalist", { id: "identity-names" });
+  const denial = h("div", {});
   const outcome = h("div", { class: "next", tabindex: "-1" });
   const { element: problem, watch } = problemLine();
   const form = h(
@@ -45,10 +46,13 @@ export function importSection(): HTMLElement {
     outcome.focus();
   };
 
-  sources.on(({ sources: found }) =>
+  sources.on(({ unreadable }) =>
+    redraw(denial, unreadable ?? "", () => (unreadable ? [h("p", { class: "note" }, unreadable)] : [])),
+  );
+  sources.on(({ sourceProfiles: found }) =>
     redraw(source, found, () =>
       found.length === 0
-        ? [h("option", { value: "" }, "No browser profile was found")]
+        ? [h("option", { value: "" }, "No readable browser profile")]
         : found.map(({ browser, dir, name }) =>
             h("option", { value: JSON.stringify({ browser, source: dir }) }, `${name} (${browser})`),
           ),
@@ -97,5 +101,5 @@ export function importSection(): HTMLElement {
     void watch(preview());
   };
   const lead = "Sign an identity in with the cookies of the domains that you name. Their values are never shown.";
-  return section("import", "Import cookies", lead, h("div", { class: "card" }, form, names, problem, outcome));
+  return section("import", "Import cookies", lead, h("div", { class: "card" }, form, denial, names, problem, outcome));
 }

@@ -17,6 +17,8 @@ export const importCookies = defineTool({
   description: "Copy some domains' cookies from the user's browser into an identity. A dry run until confirm.",
   example: "--into work --domains github.com",
   effect: "destructive",
+  // Two browsers start, and the keyring or the Keychain may ask for a password.
+  waitMs: 60_000,
   input: {
     into: shortText.optional(),
     domains: list.optional(),
@@ -32,7 +34,7 @@ export const importCookies = defineTool({
     const { session, settings, desktop, deadline, caller } = context;
     // The public suffix list is large, and most daemons never need it.
     const cookies = await import("../../../profiles/cookies/index.ts");
-    if (args.listSourceProfiles) return { sourceProfiles: cookies.sourceProfiles(args, desktop) };
+    if (args.listSourceProfiles) return { ...cookies.listSources(args, desktop) };
     if (args.confirm && caller.nested) {
       const message = "A confirmed import cannot be a step of a batch or replay, where the user would not see it.";
       throw new Failure("policy_denied", message, "Call browser_import_cookies by itself.");
