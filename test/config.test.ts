@@ -49,13 +49,39 @@ test.each([[""], ["# only this\n"], ["---\n"], ["browser: # later\n"], ["browser
   },
 );
 
+test("a lane that is switched on leaves the comments around an emptied key where they are", async () => {
+  const [above, below] = [
+    "# Lanes\nbrowser:   # none yet\n",
+    "#  claude:\n#    enabled: true\n\n# Scripts\nheadless: true\n",
+  ];
+  file.write(above + below);
+  await user.cli(["browser", "policy", "--codex", "auto"]);
+  expect(file.read()).toBe(`${above}  codex:\n    policy: auto\n${below}`);
+});
+
+test("a folder with a colon is one folder", async () => {
+  file.write("");
+  const [folder, shorter, rest] = ["shots 10:30", "shots 10", "30"].map((name) => join(user.home, name));
+  expect((await config("set", "download_roots", "~/shots 10:30")).data).toEqual({ download_roots: [folder] });
+  const agent = await user.connect();
+  await agent.call("open", { url: "about:blank" });
+  for (const other of [shorter, rest])
+    expect((await agent.fail("screenshot", { outputPath: join(other, "a.png") })).error).toBe("policy_denied");
+  await agent.call("screenshot", { outputPath: join(folder, "a.png") });
+  await user.stop();
+  expect((await config("unset", "download_roots", folder)).data).toEqual({ download_roots: [] });
+  expect((await config("set", "download_roots", "/a:/b", "--json")).data.message).toBe("/a:/b is several folders.");
+  file.write("download_roots: ~/shots 10:30\n");
+  expect((await config("get", "download_roots")).stdout).toBe(`${folder}\n`);
+});
+
 test("a folder is added to those that are allowed, once, from where it was typed", async () => {
   file.write("upload_roots: ~/first # mine\n");
   const [first, second] = ["first", "2 #nd"].map((name) => join(user.home, name));
   await config("set", "upload_roots", "2 #nd");
   await config("set", "upload_roots", `${first}/`);
   expect((await config("get", "upload_roots")).stdout).toBe(`${first}\n${second}\n`);
-  expect(file.read()).toContain("~/first # mine");
+  expect(file.read()).toStartWith("upload_roots: # mine\n  - ~/first\n");
   expect((await config("unset", "upload_roots", "first")).data).toEqual({ upload_roots: [second] });
   expect((await config("unset", "upload_roots", "first")).code).toBe(1);
   expect((await config("set", "upload_roots", "first", "--replace")).data).toEqual({ upload_roots: [first] });
@@ -120,12 +146,19 @@ test.each([
   ["upload_roots: [$HOME/x]", "variables are not"],
   ["upload_roots: /a, /b", "one by one"],
   ["upload_roots: /a:/b", "one by one"],
+  [`profile: &a [1]\ntoolsets: [${"*a, ".repeat(200)}]`, "aliases"],
   ["profile: *work", "line 1: a value that starts with *"],
   ["browser:\n  claude: &both {enabled: true}\n  codex: *both", "YAML anchor"],
 ])("%j is refused with its cause", async (text, cause) => {
   file.write(text);
   expect((await config("set", "browser.codex.policy", "auto", "--json")).data.message).toContain(cause);
   expect(file.read()).toBe(text);
+});
+
+test("a file of more than 100 KB is refused unread", async () => {
+  file.write(`toolsets:\n${"  - core\n".repeat(12_000)}`);
+  for (const command of [["get"], ["set", "headless", "1"]])
+    expect((await config(...command, "--json")).data.error).toBe("limit_exceeded");
 });
 
 test("the manual names every setting and variable", async () => {

@@ -140,8 +140,8 @@ test("eval mode and folders are saved, a wrong folder is explained, and a variab
   };
   await add("pictures");
   await shows("pictures is not a full path");
-  await add("~/pictures");
-  const folder = join(user.home, "pictures");
+  await add("~/shots 10:30");
+  const folder = join(user.home, "shots 10:30");
   await shows(folder);
   expect(saved()).toMatchObject({ eval_mode: "disabled", upload_roots: [folder] });
   await person.call("click", { name: `Remove ${folder} from uploads` });

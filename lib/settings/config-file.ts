@@ -1,9 +1,12 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { Failure } from "../failure.ts";
+import { readTextIfPresent } from "../files.ts";
+
+const MAX_CONFIG_BYTES = 100_000;
 
 export interface ConfigFile {
-  /** Edits to this keep the file's comments. */
   document: Document;
   values: Record<string, unknown>;
   lineOf(keys: readonly PropertyKey[]): number;
@@ -13,6 +16,12 @@ export interface ConfigFile {
 
 export function configPath(home: string): string {
   return join(home, "config.yaml");
+}
+
+export function readConfigText(path: string): string | undefined {
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_CONFIG_BYTES)
+    throw new Failure("limit_exceeded", `${path} is larger than 100 KB.`, "Shorten it, or move it away.");
+  return readTextIfPresent(path);
 }
 
 export function parseConfig(path: string, text: string): ConfigFile {
@@ -29,12 +38,20 @@ export function parseConfig(path: string, text: string): ConfigFile {
   const oddSpace = error && /:[^\S \t\r\n]/.exec(text);
   if (oddSpace) throw failureAt(oddSpace.index, "the space after the colon is a special one; type it again");
   if (error) throw failureAt(error.pos[0], error.message);
+  const anchors = new Set<string | undefined>();
   visit(document, {
-    Alias(_key, alias) {
-      if (!alias.resolve(document)) throw failureAt(alias.range?.[0] ?? 0, "a value that starts with * needs quotes");
+    Node(_key, node) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source))
+        throw failureAt(node.range?.[0] ?? 0, "a value that starts with * needs quotes");
     },
   });
-  const values: unknown = document.toJS({ reviver: (_key, value) => value ?? undefined }) ?? {};
+  let values: unknown;
+  try {
+    values = document.toJS({ reviver: (_key, value) => value ?? undefined }) ?? {};
+  } catch (error) {
+    throw error instanceof ReferenceError ? failureAt(0, "its aliases repeat too much; write the values out") : error;
+  }
   if (typeof values !== "object" || Array.isArray(values)) throw failureAt(0, "expected lines of `setting: value`");
   return {
     document,

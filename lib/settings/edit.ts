@@ -1,14 +1,15 @@
-import { delimiter, join, resolve } from "node:path";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node } from "yaml";
+import { join, resolve } from "node:path";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq } from "yaml";
 import { Deadline } from "../deadline.ts";
 import { currentDesktop, expandHome } from "../desktop.ts";
 import { Failure } from "../failure.ts";
-import { makePrivateFolder, readTextIfPresent, resolveLinks, writeAtomically } from "../files.ts";
+import { makePrivateFolder, resolveLinks, writeAtomically } from "../files.ts";
 import { tryLock } from "../lock.ts";
-import { configPath, parseConfig } from "./config-file.ts";
+import { formatWithComments } from "./comments.ts";
+import { configPath, parseConfig, readConfigText } from "./config-file.ts";
 import { isFolderList, isPath, keyPath, valueAt } from "./keys.ts";
 import { checkSettings } from "./resolve.ts";
-import type { SettingName } from "./schema.ts";
+import { SEVERAL_FOLDERS, type SettingName } from "./schema.ts";
 
 const LOCK_MS = 10_000;
 
@@ -24,22 +25,18 @@ export interface Change {
 export async function editConfig(home: string, changes: readonly Change[]): Promise<void> {
   using _lock = await lockConfig(home);
   const path = configPath(home);
-  const before = readTextIfPresent(path) ?? "";
-  const { document } = parseConfig(path, before);
-  if (before.includes("\ufffd"))
+  const stored = readConfigText(path) ?? "";
+  if (stored.includes("\ufffd"))
     throw new Failure("invalid_config", `${path} is not UTF-8 text, so saving would damage it.`, "Save it as UTF-8.");
-  if (!isMap(document.contents)) {
-    document.commentBefore =
-      [document.commentBefore, commentsOf([document.contents])].filter(Boolean).join("\n") || null;
-    document.contents = document.createNode({});
-  }
+  const before = stored.replace(/\r\n?/g, "\n");
+  const { document } = parseConfig(path, before);
+  if (!isMap(document.contents)) document.contents = document.createNode({});
   for (const change of changes) apply(document, change, home);
   if (isMap(document.contents) && !before.trimStart().startsWith("{")) document.contents.flow = false;
-  const indent = /^( +)\w/m.exec(before)?.[1]?.length ?? 2;
-  const text = document.toString({ lineWidth: 0, flowCollectionPadding: false, indent }).replace(/^\{\}\n/m, "");
+  const text = formatWithComments(document, before);
   // Checked only now, so that a wrong value can be set right.
   checkSettings(parseConfig(path, text));
-  writeAtomically(path, before.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text);
+  writeAtomically(path, stored.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
 }
 
 async function lockConfig(home: string): Promise<Disposable> {
@@ -64,11 +61,9 @@ function apply(document: Document, { action, key, value }: Change, home: string)
   if (!value?.trim())
     throw new Failure("invalid_argument", `No value is given for ${key}.`, `To clear it: lattices config unset ${key}`);
   if (isFolderList(key)) {
-    for (const folder of value.split(delimiter).filter(Boolean)) {
-      if (action === "set" && /[,;]\s*[~/]/.test(folder))
-        throw new Failure("invalid_argument", `${folder} is several folders.`, "Add them one at a time.");
-      changeFolders(document, key, action, absolute(folder), home);
-    }
+    if (action === "set" && SEVERAL_FOLDERS.test(value))
+      throw new Failure("invalid_argument", `${value} is several folders.`, "Add them one at a time.");
+    changeFolders(document, key, action, absolute(value), home);
   } else if (action === "unset") {
     throw new Failure("invalid_argument", `${key} is not a list of folders.`, `Run: lattices config unset ${key}`);
   } else put(document, path, checked(key, isPath(key, value) ? absolute(value) : value.trim()));
@@ -103,54 +98,19 @@ function changeFolders(document: Document, key: string, action: Change["action"]
   if (action === "set" && index === -1) list.add(document.createNode(folder));
   if (action === "unset" && index === -1)
     throw new Failure("not_found", `${folder} is not among ${key}.`, `See them with: lattices config get ${key}`);
-  if (action === "unset") keepComments(document, list.items.splice(index, 1));
+  if (action === "unset") list.items.splice(index, 1);
   if (list.items.length === 1 && action === "set") list.flow = false;
-  if (list === present) return;
-  if (isScalar(present) && !present.value) list.commentBefore = commentsOf([present]) || undefined;
   document.set(key, list);
 }
 
 function put(document: Document, path: string[], value: unknown): void {
   for (let depth = 1; depth < path.length; depth++) {
-    const parent = document.getIn(path.slice(0, depth), true);
-    if (isMap(parent)) continue;
     // `browser:` with nothing below it holds a null.
-    const map = document.createNode({});
-    map.commentBefore = commentsOf([parent]) || undefined;
-    document.deleteIn(path.slice(0, depth));
-    document.setIn(path.slice(0, depth), map);
+    if (!isMap(document.getIn(path.slice(0, depth)))) document.setIn(path.slice(0, depth), document.createNode({}));
   }
-  const present = document.getIn(path, true);
-  const node = document.createNode(value);
-  if (isNode(present)) Object.assign(node, { comment: present.comment, commentBefore: present.commentBefore });
-  document.setIn(path, node);
+  document.setIn(path, document.createNode(value));
 }
 
 function remove(document: Document, path: string[]): void {
-  const parent = document.getIn(path.slice(0, -1), true);
-  if (!isMap(parent)) return;
-  const index = parent.items.findIndex(({ key }) => String(key) === path.at(-1));
-  const [pair] = index === -1 ? [] : parent.items.splice(index, 1);
-  if (!pair) return;
-  keepComments(
-    document,
-    [pair.key, pair.value, ...(isSeq(pair.value) ? pair.value.items : [])],
-    parent.items[index]?.key,
-  );
-}
-
-/** The comments of what is removed move to the next setting, or to the end of the file. */
-function keepComments(document: Document, removed: unknown[], next?: unknown): void {
-  const comments = commentsOf(removed);
-  if (!comments) return;
-  if (isNode(next)) next.commentBefore = [comments, next.commentBefore].filter(Boolean).join("\n");
-  else document.comment = [comments, document.comment].filter(Boolean).join("\n");
-}
-
-function commentsOf(nodes: unknown[]): string {
-  return nodes
-    .filter((node): node is Node => isNode(node))
-    .flatMap(({ commentBefore, comment }) => [commentBefore, comment])
-    .filter(Boolean)
-    .join("\n");
+  if (document.hasIn(path)) document.deleteIn(path);
 }

@@ -1,9 +1,8 @@
 import { join, resolve } from "node:path";
 import { currentDesktop, expandHome } from "../desktop.ts";
 import { Failure } from "../failure.ts";
-import { readTextIfPresent } from "../files.ts";
 import { attachTarget } from "./attach-target.ts";
-import { type ConfigFile, configPath, parseConfig } from "./config-file.ts";
+import { type ConfigFile, configPath, parseConfig, readConfigText } from "./config-file.ts";
 import { FOLDER_LISTS, isPath, PATH_SETTINGS } from "./keys.ts";
 import {
   ATTACHED,
@@ -21,7 +20,7 @@ export type SettingFlags = Partial<Record<SettingName, unknown>> & { lane?: Lane
 /** Flag beats environment beats config.yaml beats default. The file is read each time, so an edit applies at once. */
 export function resolveSettings({ lane, ...flags }: SettingFlags = {}, env: NodeJS.ProcessEnv = process.env): Settings {
   const home = latticesHome(env);
-  const text = readTextIfPresent(configPath(home));
+  const text = readConfigText(configPath(home));
   const file = text === undefined ? undefined : parseConfig(configPath(home), text);
   const overrides = [...environmentOverrides(env), ...flagOverrides(flags)];
   const values = checkSettings(file, overrides);

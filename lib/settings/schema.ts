@@ -69,10 +69,13 @@ function listOf<T extends z.ZodMiniType>(item: T, split: (text: string) => strin
   return z.pipe(toList, z.array(item, "must be a list"));
 }
 
+/** A separator before the start of another path. Elsewhere a colon or a comma is part of a folder's name. */
+export const SEVERAL_FOLDERS = /..[:;,]\s*[~/]/;
+const folder = path.check(
+  z.refine((typed) => !SEVERAL_FOLDERS.test(typed), "must name its folders one by one, as in [/a, /b]"),
+);
 const folders = z._default(
-  listOf(path.check(z.regex(/^(?!.{2,}[:;,]\s*[~/])/, "must name its folders one by one, as in [/a, /b]")), (value) => [
-    value,
-  ]),
+  listOf(folder, (value) => [value]),
   [],
 );
 
