@@ -3,6 +3,7 @@ import type { Deadline } from "../lib/deadline.ts";
 import type { Desktop } from "../lib/desktop.ts";
 import type { Settings, Toolset } from "../lib/settings/schema.ts";
 import type { Tab } from "../lib/tab/tab.ts";
+import type { Consent } from "./daemon/protocol.ts";
 import type { Session } from "./session/session.ts";
 
 /** What a tool returns: plain data, which one renderer turns into YAML. `image` holds base64 PNGs, one or a list. */
@@ -18,8 +19,8 @@ export interface Caller {
   workingFolder?: string;
   /** A step of a batch or a replay. Its reply leaves out what changed, and it cannot ask for consent. */
   nested?: boolean;
-  /** Asks the user. Undefined means that the client has no way to. */
-  confirm(question: string): Promise<boolean | undefined>;
+  /** Asks the user. */
+  confirm(question: string): Promise<Consent>;
   progress(message: string): void;
 }
 

@@ -7,6 +7,7 @@ import type { Settings } from "../lib/settings/schema.ts";
 import { VERSION } from "../lib/version.ts";
 import { listing, loadCatalog } from "./catalog.ts";
 import { DaemonClient } from "./daemon/client.ts";
+import type { Consent } from "./daemon/protocol.ts";
 import type { Reply } from "./define-tool.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import { render } from "./render.ts";
@@ -14,6 +15,12 @@ import { stdioTransport } from "./stdio.ts";
 
 const HEARTBEAT_MS = 1000;
 const CONSENT_MS = 10 * 60 * 1000;
+/** Codex accepts a form without showing it, unless it has a required field. */
+const CONSENT_FORM = {
+  type: "object" as const,
+  properties: { allow: { type: "boolean" as const, title: "Allow" } },
+  required: ["allow"],
+};
 
 /** Serves MCP on stdin and stdout until stdin closes. Only a tool call reaches for the daemon. */
 export async function serveMcp(flags: SettingFlags): Promise<void> {
@@ -33,10 +40,13 @@ export async function serveMcp(flags: SettingFlags): Promise<void> {
   }));
   const addedToolsets = new Set<string>();
 
-  const confirm = async (question: string, signal: AbortSignal): Promise<boolean | undefined> => {
+  const confirm = async (question: string, signal: AbortSignal): Promise<Consent> => {
     if (!server.getClientCapabilities()?.elicitation?.form) return undefined;
-    const request = { message: question, requestedSchema: { type: "object" as const, properties: {} } };
-    return (await server.elicitInput(request, { signal, timeout: CONSENT_MS })).action === "accept";
+    const request = { message: question, requestedSchema: CONSENT_FORM };
+    const { action, content } = await server.elicitInput(request, { signal, timeout: CONSENT_MS });
+    if (action === "decline") return false;
+    // A client with nobody to ask answers `cancel`.
+    return action === "accept" && typeof content?.allow === "boolean" ? content.allow : "unanswered";
   };
 
   server.setRequestHandler(ListToolsRequestSchema, async () => {

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { newUser } from "./support/lattices.ts";
+import { BINARY, newUser } from "./support/lattices.ts";
 import { makeSourceProfile, startShop } from "./support/source-profile.ts";
 
 const user = newUser();
@@ -50,13 +50,61 @@ test("a confirmed import is marked destructive, and is refused in a batch", asyn
   expect(exists("hidden")).toBe(false);
 });
 
+/** An agent whose client answers the question of consent with `answer`. */
+async function agentAnswering(answer) {
+  const agent = await user.connect({ capabilities: { elicitation: { form: {} } } });
+  agent.client.setRequestHandler(ElicitRequestSchema, ({ params }) => answer(params));
+  return agent;
+}
+
+test.each([
+  ["decline", () => ({ action: "decline" }), "The user declined"],
+  ["no", () => ({ action: "accept", content: { allow: false } }), "The user declined"],
+  ["an empty form", () => ({ action: "accept", content: {} }), "Nobody answered"],
+  ["no form", () => ({ action: "accept" }), "Nobody answered"],
+  ["a text", () => ({ action: "accept", content: { allow: "false" } }), "Nobody answered"],
+  ["cancel", () => ({ action: "cancel" }), "Nobody answered"],
+  ["an error", () => Promise.reject(new Error("No terminal")), "Nobody answered"],
+])("%s is no consent to an import", async (_name, answer, message) => {
+  const agent = await agentAnswering(answer);
+  expect((await agent.fail("import_cookies", { domains, into: "unasked", confirm: true })).message).toStartWith(
+    message,
+  );
+  expect(exists("unasked")).toBe(false);
+});
+
+test("the question has a required field, and an unanswered one gives the command for the same import", async () => {
+  let schema = null;
+  const agent = await agentAnswering(({ requestedSchema }) => {
+    schema = requestedSchema;
+    return { action: "cancel" };
+  });
+  const { next } = await agent.fail("import_cookies", { domains, only: ["sid"], into: "typed", confirm: true });
+  expect(schema).toMatchObject({ required: ["allow"], properties: { allow: { type: "boolean" } } });
+  const line = /`lattices (.*)`/.exec(next)[1];
+  const shell = Bun.spawn(["sh", "-c", `"$0" ${line} --json`, BINARY], { env: user.env });
+  expect(await shell.stdout.json()).toMatchObject({ from: 'chromium "Profile 1" (Work)', into: "typed", count: 1 });
+});
+
+test("the time that the user takes to answer is not the call's", async () => {
+  const waitMs = 1500;
+  const agent = await agentAnswering(async () => {
+    // Another call's deadline is the clock: it began later, so the import's would have run out by now.
+    await agent.fail("wait_for", { text: "never", waitMs });
+    return { action: "decline" };
+  });
+  await agent.call("open", { url: shop.account, profile: "slow" });
+  expect((await agent.fail("import_cookies", { domains, confirm: true, waitMs })).message).toContain("declined");
+  await agent.call("close", { scope: "browser" });
+});
+
 test("a client that can ask the user does, and a running identity takes the cookies at once", async () => {
   const agent = await user.connect({ capabilities: { elicitation: { form: {} } } });
   const questions = [];
   const answers = ["decline", "accept"];
   agent.client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
     questions.push(params.message);
-    return { action: answers.shift(), content: {} };
+    return { action: answers.shift(), content: { allow: true } };
   });
   expect((await agent.call("open", { url: shop.account, profile: "asked" })).page).toContain("Signed out");
   expect((await agent.fail("import_cookies", { domains, confirm: true })).error).toBe("cancelled");

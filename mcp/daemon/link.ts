@@ -5,6 +5,7 @@ import { readTextIfPresent } from "../../lib/files.ts";
 import type { DaemonPaths } from "./paths.ts";
 import {
   type ClientContext,
+  type Consent,
   type DaemonMessage,
   MAX_ANSWER_BYTES,
   type Request,
@@ -22,7 +23,7 @@ export interface RequestOptions {
   signal?: AbortSignal;
   onProgress?(message: string): void;
   /** Asks the user; without it, the daemon is told that there is no way to. */
-  confirm?(question: string): Promise<boolean | undefined>;
+  confirm?(question: string): Promise<Consent>;
 }
 
 /** Undefined means that the daemon left without beginning the request. */
@@ -76,7 +77,9 @@ export class Link {
   ): Promise<Outcome> {
     if (!this.isUsable) return undefined;
     const id = ++this.#lastId;
-    const pending = { ...options, ...Promise.withResolvers<Outcome>() };
+    const confirm = (question: string): Promise<Consent> =>
+      deadline.paused(Promise.resolve(options.confirm?.(question)));
+    const pending = { ...options, confirm, ...Promise.withResolvers<Outcome>() };
     const cancel = (): void => writeMessage(this.#socket, { type: "cancel", id });
     const described = JSON.stringify(context);
     const changed = described !== this.#sentContext;
@@ -142,8 +145,11 @@ export class Link {
       else if (message.type === "failure") pending?.reject(Failure.fromData(message.failure));
       else if (message.type === "progress") pending?.onProgress?.(message.message);
       else {
-        const answered = Promise.resolve(pending?.confirm?.(message.question)).catch(() => false);
-        void answered.then((answer) => writeMessage(this.#socket, { type: "confirmed", id, answer }));
+        const asked = Promise.resolve(pending?.confirm?.(message.question)).catch((): Consent => "unanswered");
+        void asked.then((consent) => {
+          const unanswered = consent === "unanswered";
+          writeMessage(this.#socket, { type: "confirmed", id, answer: unanswered ? false : consent, unanswered });
+        });
       }
     }
   }

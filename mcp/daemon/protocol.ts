@@ -20,6 +20,9 @@ export interface ClientContext {
   workingFolder?: string;
 }
 
+/** The user's yes or no. Undefined means that the client has no way to ask. */
+export type Consent = boolean | "unanswered" | undefined;
+
 export interface Request {
   type: "request";
   id: number;
@@ -35,7 +38,8 @@ export type ClientMessage =
   | { type: "hello"; token: string; build?: string }
   | Request
   | { type: "cancel"; id: number }
-  | { type: "confirmed"; id: number; answer?: boolean };
+  /** `answer` is false for an unanswered question too, as the daemon may be of an older build that reads only it. */
+  | { type: "confirmed"; id: number; answer?: boolean; unanswered?: boolean };
 
 export type DaemonMessage =
   | { type: "hello" }

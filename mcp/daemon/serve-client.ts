@@ -8,6 +8,7 @@ import { OPERATIONS, type Operation, type OperationContext } from "./operations.
 import {
   type ClientContext,
   type ClientMessage,
+  type Consent,
   MAX_REQUEST_BYTES,
   type Request,
   readMessages,
@@ -19,7 +20,7 @@ const PULSE_MS = 200;
 
 interface Running {
   controller: AbortController;
-  answer?(answer: boolean | undefined): void;
+  answer?(answer: Consent): void;
 }
 
 /** Answers one client's requests until its connection ends. */
@@ -99,7 +100,8 @@ export function serveClient(daemon: Daemon, socket: Socket, token: string): void
     if (message.type === "hello") greet(message);
     else if (!greeted) socket.destroy();
     else if (message.type === "cancel") running.get(message.id)?.controller.abort();
-    else if (message.type === "confirmed") running.get(message.id)?.answer?.(message.answer);
+    else if (message.type === "confirmed")
+      running.get(message.id)?.answer?.(message.unanswered ? "unanswered" : message.answer);
     else {
       client = message.context ?? client;
       if (client && !daemon.isStopping) void serve(message, client);

@@ -26,6 +26,8 @@ const GOOGLE_REASON = "a copy of Google's account cookies can sign you out; use 
 /** A browser profile or a file, opened. */
 export interface OpenSource {
   from: string;
+  /** Names exactly this source, whichever is the last used one later. */
+  query: ImportQuery;
   jar: Jar;
   /** Why a recent sign-in may be missing. */
   caveat?: string;
@@ -47,16 +49,16 @@ export type ImportQuery = SourceQuery & { file?: string };
 export async function openSource(query: ImportQuery, filter: CookieFilter, around: Surroundings): Promise<OpenSource> {
   if (query.file) {
     const { cookies, storage } = await (await import("./cookie-file.ts")).readCookieFile(query.file);
-    return { from: query.file, jar: plainJar(cookies.filter(filter), storage) };
+    return { from: query.file, query, jar: plainJar(cookies.filter(filter), storage) };
   }
   const source = chooseSource(query, around.desktop);
-  const from = describeSource(source);
+  const named = { from: describeSource(source), query: { ...query, browser: source.browser, source: source.dir } };
   if (source.engine === "firefox") {
     const jar = firefoxJar(source.store, around.settings.home, filter);
-    return { from, jar, caveat: "Firefox's store holds no session cookies." };
+    return { ...named, jar, caveat: "Firefox's store holds no session cookies." };
   }
   const jar = chromiumJar(source, filter, around);
-  return { from, jar, caveat: "In a running browser, a sign-in takes 30 s to reach the disk." };
+  return { ...named, jar, caveat: "In a running browser, a sign-in takes 30 s to reach the disk." };
 }
 
 /** The dry run. It starts no browser, and creates no identity. */

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/failure.ts";
+import { shellLine } from "../../../lib/programs.ts";
 import { plural, shorten } from "../../../lib/text.ts";
+import type { ImportPlan } from "../../../profiles/cookies/import.ts";
 import { identityNamed } from "../../../profiles/identity.ts";
 import { shortText } from "../../arguments.ts";
+import type { Consent } from "../../daemon/protocol.ts";
 import { seedIdentity } from "../../daemon/seed.ts";
 import { defineTool } from "../../define-tool.ts";
 
@@ -56,16 +59,31 @@ export const importCookies = defineTool({
     cookies.requireSomething(plan, into);
     const sites = shorten(cookies.sitesOf(plan.chosen).join(", "), 2000);
     const question = `Copy ${plural(plan.chosen.length, "cookie")} of ${sites} from ${plan.from} into the identity "${into}"? Agents can then act as you there.`;
-    if ((await deadline.paused(caller.confirm(question))) === false) {
-      throw new Failure(
-        "cancelled",
-        "The user declined the import, and nothing was copied.",
-        "Do not try it again unasked.",
-      );
-    }
+    deadline.check();
+    requireConsent(await deadline.paused(caller.confirm(question)), terminalCommand(plan, into));
     const result = await cookies.runImport(plan, into, (delivery) =>
       seedIdentity(session.pool, into, delivery, session.client, deadline),
     );
     return { ...cookies.importReport(plan, into, result), next: `browser_open {url, profile: "${into}"}` };
   },
 });
+
+/** A client that cannot ask has only its own approval of a destructive tool, and the call's `confirm`. */
+function requireConsent(consent: Consent, command: string): void {
+  if (consent === "unanswered") {
+    const message = "Nobody answered the request for consent, so nothing was copied.";
+    throw new Failure("policy_denied", message, `Ask the user to run this in their own terminal: \`${command}\``);
+  }
+  if (consent === false) {
+    // Some clients decline by themselves when they run unattended.
+    const next = `Do not try it again unasked. If the user saw no question, they can run this themselves: \`${command}\``;
+    throw new Failure("cancelled", "The user declined the import, and nothing was copied.", next);
+  }
+}
+
+function terminalCommand({ query, selection }: ImportPlan, into: string): string {
+  const { domains, only } = selection;
+  const flags = { into, browser: query.browser, source: query.source, domains: domains.join(), only: only.join() };
+  const words = Object.entries(flags).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+  return shellLine(["lattices", "import-cookies", ...words, "--confirm"]);
+}
