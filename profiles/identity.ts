@@ -1,14 +1,17 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import type { Desktop } from "../lib/desktop.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
-import { readTextIfPresent, writeAtomically } from "../lib/files.ts";
+import { errorCode, Failure, messageOf } from "../lib/failure.ts";
+import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../lib/files.ts";
+import { tryLock } from "../lib/lock.ts";
 import { refuseEverydayFolder } from "../lib/policy/everyday.ts";
 import { ATTACHED, type Settings } from "../lib/settings/schema.ts";
 import { shorten } from "../lib/text.ts";
 
 const METADATA_FILE = "lattices.json";
+const LOCK_FILE = "lattices.lock";
+const LOCK_MS = 5000;
 const NAME_PATTERN = /^[a-z\d](?:[\w.-]{0,62}[a-z\d])?$/i;
 
 const metadataSchema = z.looseObject({
@@ -108,16 +111,41 @@ export function readMetadata(identity: Identity): Metadata | undefined {
   }
 }
 
+/** Keeps other processes from changing the identity's own files. Hold it only over synchronous work. */
+export function lockIdentity({ name, folder }: Identity): Disposable {
+  const lock = tryLock(join(folder, LOCK_FILE), LOCK_MS);
+  if (lock) return lock;
+  const next = "Try again. If it repeats, resume or end any lattices command that is suspended.";
+  throw new Failure("identity_busy", `Another process is changing "${name}", and has not finished.`, next);
+}
+
 /** Changes the metadata, creating the identity first if need be. */
 export function updateMetadata(identity: Identity, change: (current: Metadata) => Partial<Metadata>): Metadata {
-  const current = readMetadata(identity) ?? {
+  const madeFolder = makeFolder(identity.folder);
+  using _lock = lockIdentity(identity);
+  const stored = readMetadata(identity);
+  const current: Metadata = {
     version: 1,
     createdAt: new Date().toISOString(),
-    madeByLattices: !existsSync(identity.folder),
+    ...stored,
+    // Another process may have found our new folder, and written the file first.
+    madeByLattices: madeFolder || Boolean(stored?.madeByLattices),
   };
   const metadata = { ...current, ...change(current) };
   writeAtomically(metadataPath(identity), `${JSON.stringify(metadata, null, 2)}\n`);
   return metadata;
+}
+
+/** Says whether this call made the folder. Of several at once, exactly one does. */
+function makeFolder(folder: string): boolean {
+  makePrivateFolder(dirname(folder));
+  try {
+    mkdirSync(folder, { mode: 0o700 });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
 }
 
 /** Creates the identity unless it exists, and says whether it did. */

@@ -6,7 +6,7 @@ import type { Desktop } from "../../lib/desktop.ts";
 import { Failure, isFailure } from "../../lib/failure.ts";
 import { readTextIfPresent, resolveLinks } from "../../lib/files.ts";
 import { selfCommand } from "../../lib/self.ts";
-import { ensureIdentity, type Identity, readMetadata, updateMetadata } from "../identity.ts";
+import { type Identity, readMetadata, updateMetadata } from "../identity.ts";
 import { executableFor } from "../launch.ts";
 import { requireIdentity } from "../remove.ts";
 import type { Surroundings } from "../scratch.ts";
@@ -63,24 +63,32 @@ export function hostStarts(identity: Identity, home: string, desktop: Desktop): 
 }
 
 /** Gives an identity the companion from its next launch on. Returns the step that is left to the user, if any. */
-export async function installCompanion(identity: Identity, { settings, desktop }: Where): Promise<string | undefined> {
+export async function installCompanion(
+  identity: Identity,
+  { settings, desktop }: Where,
+  unlessTurnedOff = false,
+): Promise<string | undefined> {
   const executable = await executableFor(identity, settings, desktop);
   const product = (await productOf(executable, desktop))?.id;
   const obstacle = obstacleFor(desktop.platform, product, packageFolder(executable, desktop) !== undefined);
   if (obstacle)
     throw new Failure("chrome_not_found", obstacle, "Point LATTICES_CHROME at another browser, for a new identity.");
-  ensureIdentity(identity);
-  writeCompanion(identity, settings.home, desktop);
-  updateMetadata(identity, () => ({ companion: true }));
-  return needsLoadingByHand(product, settings.home) && !isLoadedByHand(identity)
+  const { companion } = updateMetadata(identity, (current) => {
+    // Another command may have turned it off since this one looked.
+    if (unlessTurnedOff && current.companion === false) return {};
+    writeCompanion(identity, settings.home, desktop);
+    return { companion: true };
+  });
+  return companion && needsLoadingByHand(product, settings.home) && !isLoadedByHand(identity)
     ? loadingStep(identity, settings.home)
     : undefined;
 }
 
 /** For `profile setup`, which keeps an earlier choice, and succeeds even where the companion cannot work. */
 export async function setUpCompanion(identity: Identity, where: Where, asked?: boolean): Promise<string | undefined> {
-  if ((asked ?? readMetadata(identity)?.companion) === false) return void removeCompanion(identity, where);
-  return installCompanion(identity, where).catch((error: unknown) => {
+  if (asked === false) return void removeCompanion(identity, where);
+  if (!asked && readMetadata(identity)?.companion === false) return undefined;
+  return installCompanion(identity, where, !asked).catch((error: unknown) => {
     if (asked || !isFailure(error, "chrome_not_found")) throw error;
     return `It has no companion. ${error.message}`;
   });
@@ -89,9 +97,11 @@ export async function setUpCompanion(identity: Identity, where: Where, asked?: b
 export function removeCompanion(identity: Identity, { settings, desktop }: Where): void {
   requireIdentity(identity);
   const { manifest, registry } = registrationFor(identity, settings.home, desktop);
-  // On Windows, all identities share the one registration.
-  if (!registry) rmSync(manifest.path, { force: true });
-  updateMetadata(identity, () => ({ companion: false }));
+  updateMetadata(identity, () => {
+    // On Windows, all identities share the one registration.
+    if (!registry) rmSync(manifest.path, { force: true });
+    return { companion: false };
+  });
 }
 
 export function loadingStep({ name }: Identity, home: string): string {
