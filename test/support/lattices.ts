@@ -107,9 +107,12 @@ let shared;
 
 /** The user whose one daemon and one Chrome most tests share. Each `connect` is a session of its own. */
 export function sharedUser() {
-  shared ??= newUser();
+  if (shared) return shared;
+  shared = newUser();
   // This session keeps Chrome running between test files.
-  shared.keeper ??= shared.connect().then((agent) => agent.call("open", { url: "about:blank" }));
+  shared.keeper = shared.connect().then((agent) => agent.call("open", { url: "about:blank" }));
+  // A short run would end while it is still opening.
+  atEnd(() => shared.keeper);
   return shared;
 }
 
