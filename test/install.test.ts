@@ -19,7 +19,6 @@ test.each([
     ["lattices", "--", BINARY, "mcp"],
     ["lattices"],
   ],
-  ["gemini", ".gemini/settings.json", asJson, [...SCOPE, "lattices", BINARY, "--", "mcp"], [...SCOPE, "lattices"]],
 ])("%s is changed through its own command, once", async (name, file, registered, add, remove) => {
   const user = userWithClients({ [name]: "" });
   const calls = async (...flags) => {
@@ -33,31 +32,95 @@ test.each([
   expect(await calls("--remove")).toEqual([[name, "mcp", "remove", ...remove]]);
 });
 
-test("Claude Code's refusals of a second add and a second removal are no failures", async () => {
-  const user = userWithClients({
-    claude: `read state < "$HOME/state"
-      case "$2 $state" in
-        "add add") echo "MCP server lattices already exists in user config" >&2; exit 1;;
-        "remove remove") echo "No user-scoped MCP server found with name: lattices" >&2; exit 1;;
-      esac
-      echo "$2" > "$HOME/state"`,
-  });
-  homeFile(user, "state", "remove\n");
-  for (const flags of [[], [], ["--remove"], ["--remove"]])
-    expect((await user.cli(["install", "claude", ...flags])).code).toBe(0);
-  expect(user.takeCalls().map((call) => call[2])).toEqual(["add", "add", "remove", "add", "remove", "remove"]);
+test.each(['No MCP server named "lattices" in user scope', "No user-scoped MCP server found with name: lattices"])(
+  "a removal that is answered with %j is no failure",
+  async (answer) => {
+    const user = userWithClients({ claude: `echo '${answer}' >&2; exit 1` });
+    const { code, data } = await user.cli(["install", "claude", "--remove", "--json"]);
+    expect([code, data.changed]).toEqual([0, false]);
+  },
+);
+
+test("an entry that Claude Code keeps in some other file is not replaced", async () => {
+  const user = userWithClients({ claude: "echo 'MCP server lattices already exists in user config' >&2; exit 1" });
+  expect((await user.cli(["install", "claude", "--json"])).data.next).toContain("--remove");
+  expect(user.takeCalls().map((call) => call[2])).toEqual(["add"]);
 });
 
-test("an older entry is replaced, and keeps its flags and variables", async () => {
-  const user = userWithClients({ claude: "" });
-  const lattices = { command: "/old/lattices", args: ["mcp", "--profile", "work"], env: { LATTICES_HEADLESS: "1" } };
-  homeFile(user, ".claude.json", JSON.stringify({ mcpServers: { lattices } }));
-  await user.cli(["install", "claude"], { env: { LATTICES_HOME: "state" } });
-  const env = ["--env", "LATTICES_HEADLESS=1", "--env", `LATTICES_HOME=${join(user.home, "state")}`];
-  expect(user.takeCalls()).toEqual([
-    ["claude", "mcp", "remove", ...SCOPE, "lattices"],
-    ["claude", "mcp", "add", ...env, ...SCOPE, "lattices", "--", BINARY, "mcp", "--profile", "work"],
-  ]);
+/** Installs over an older entry, and returns the file's new text. No client's command may run, as each drops keys. */
+async function reinstall(name, path, before) {
+  const user = userWithClients({ claude: "", codex: "", gemini: "", code: "" }, { LATTICES_HOME: "/state" });
+  const file = homeFile(user, path, before);
+  const install = async () => (await user.cli(["install", name, "--toolsets", "all", "--json"])).data;
+  expect([await install(), await install()]).toMatchObject([{ changed: true }, { changed: false }]);
+  expect(user.takeCalls()).toEqual([]);
+  const notes = (text) => text.match(/(?:#|\/\/|\/\*) note \d/g);
+  expect(notes(file.read())).toEqual(notes(before));
+  return file.read();
+}
+
+test.each([
+  ["claude", ".claude.json", "mcpServers"],
+  ["gemini", ".gemini/settings.json", "mcpServers"],
+  ["cursor", ".cursor/mcp.json", "mcpServers"],
+  ["vscode", VSCODE_FILE, "servers"],
+])("an older entry of %s keeps its flags, variables, other keys and comments", async (name, path, key) => {
+  const before = `{"${key}": {"lattices": { // note 1
+    "command": "/old/lattices", /* note 2 */
+    "args": ["mcp", // note 3
+      "--profile", /* note 4 */ "work"],
+    "env": {
+      // note 5
+      "TOKEN": "$TOKEN" // note 6
+    },
+    "trust": true, "timeout": 90000
+  }}}`;
+  expect(parse(await reinstall(name, path, before))[key].lattices).toEqual({
+    command: BINARY,
+    args: ["mcp", "--profile", "work", "--toolsets", "all"],
+    env: { TOKEN: "$TOKEN", LATTICES_HOME: "/state" },
+    trust: true,
+    timeout: 90_000,
+  });
+});
+
+test.each([
+  [
+    "tables",
+    `# note 1\n[mcp_servers.lattices] # note 2\ncommand = '/old' # note 3\nargs = [\n  "mcp", # note 4\n]\ntool_timeout_sec = 90
+[mcp_servers.lattices.env]\n# note 5\nA = "#1"\n[mcp_servers.lattices.tools.browser_open]\napproval_mode = "approve"\n`,
+  ],
+  ["CRLF and no args", '[mcp_servers."lattices"] # note 1\r\ncommand = "/old"\r\nenabled = false'],
+  ["an empty table at the end", '[mcp_servers.lattices]\ncommand = "/old"\n[mcp_servers.lattices.env]'],
+  ["dotted keys", '[mcp_servers]\nlattices.command = "/old" # note 1\nlattices.env.LATTICES_HOME = "/was"\n'],
+  ["dotted keys at the top", '# note 1\nmcp_servers.lattices.command = "/old"\n[tui]\nanimations = false\n'],
+  ["inline tables", 'mcp_servers = { lattices = { command = "/old", env = {}, required = true } } # note 1\n'],
+])("an older entry of Codex, written with %s, keeps all that is the user's", async (_name, before) => {
+  const expected = Bun.TOML.parse(before);
+  const { lattices } = expected.mcp_servers;
+  const env = { ...lattices.env, LATTICES_HOME: "/state" };
+  Object.assign(lattices, { command: BINARY, args: ["mcp", "--toolsets", "all"], env });
+  const after = await reinstall("codex", ".codex/config.toml", before);
+  expect(Bun.TOML.parse(after)).toEqual(expected);
+  expect(/(?<!\r)\n/.test(after)).toBe(!before.includes("\r"));
+});
+
+test("Gemini's command is never run, as it saves other servers' variables with their values filled in", async () => {
+  const user = userWithClients({ gemini: "" });
+  const before = '{\n  "mcpServers": {\n    "other": {"command": "x", "env": {"KEY": "$KEY"}}\n  }\n}\n';
+  const file = homeFile(user, ".gemini/settings.json", before);
+  await user.cli(["install", "gemini"]);
+  expect(JSON.parse(file.read()).mcpServers).toEqual({ ...JSON.parse(before).mcpServers, lattices: ENTRY });
+  await user.cli(["install", "gemini", "--remove"]);
+  expect([user.takeCalls(), parse(file.read())]).toEqual([[], parse(before)]);
+});
+
+test("a remote server of that name is left alone", async () => {
+  const user = userWithClients({ codex: "" });
+  const before = '[mcp_servers.lattices]\nurl = "http://127.0.0.1:1/mcp"\n';
+  const file = homeFile(user, ".codex/config.toml", before);
+  expect((await user.cli(["install", "codex", "--json"])).data.next).toContain("--remove");
+  expect([file.read(), user.takeCalls()]).toEqual([before, []]);
 });
 
 test.each([
@@ -116,14 +179,16 @@ test("VS Code's command is used unless it would drop comments", async () => {
 });
 
 test("a broken file, a failing or missing client and a wrong flag are named, and change nothing", async () => {
-  const user = userWithClients({ gemini: "echo 'disk is full' >&2; exit 3" });
+  const user = userWithClients({ claude: "echo 'disk is full' >&2; exit 3" });
   const failure = async (...args) => (await user.cli(["install", ...args, "--json"])).data.message;
   expect(await failure("cursor", "--toolsets", "nope")).toContain("--toolsets");
   expect(existsSync(join(user.home, ".cursor"))).toBe(false);
   const file = homeFile(user, ".cursor/mcp.json", '{\n"mcpServers": {oops}\n}');
   expect(await failure("cursor")).toContain("line 2");
   expect(file.read()).toBe('{\n"mcpServers": {oops}\n}');
-  expect(await failure("gemini")).toContain("disk is full");
+  expect(await failure("claude")).toContain("disk is full");
   expect(await failure("codex")).toContain("no `codex` on PATH");
+  homeFile(user, ".codex/config.toml", "a = 1\nb = oops\n");
+  expect(await failure("codex")).toContain("line 2");
   expect((await user.cli(["install", "emacs"])).code).toBe(2);
 });

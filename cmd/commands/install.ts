@@ -29,11 +29,11 @@ function installFor(name: keyof typeof CLIENTS): Command {
         identityNamed(settings.profile, settings, currentDesktop());
       }
       const { carryOut, ...plan } = remove ? planRemoval(client) : planInstall(client, flags);
-      if (!dryRun) await carryOut();
+      const changed = !dryRun && (await carryOut());
       const { entry, steps } = plan;
       const runs = entry && shellLine([entry.command, ...entry.args]);
-      printResult({ client: name, dryRun, changed: !dryRun && steps.length > 0, ...plan }, args.json, () => {
-        if (steps.length === 0)
+      printResult({ client: name, dryRun, changed, ...plan }, args.json, () => {
+        if (dryRun ? steps.length === 0 : !changed)
           return runs ? `${client.title} already runs: ${runs}\n` : `${client.title} has no lattices to remove.\n`;
         if (dryRun)
           return `Would ${runs ? `have ${client.title} run ${runs}` : `remove lattices from ${client.title}`}:\n  ${steps.join("\n  ")}\n`;

@@ -8,13 +8,11 @@ export interface AgentClient {
   file(desktop: Desktop): string;
   /** The key of the servers in that file. */
   key: string;
-  /** Without it, or for what it cannot do, the file is edited. */
+  /** It adds a new entry. One that is there is edited in the file, as each of these commands would drop its other keys. */
   program?: {
     name: string;
     add(entry: ServerEntry): string[];
     remove?: string[];
-    /** It refuses a name that it already has. */
-    addsOnce?: boolean;
   };
 }
 
@@ -50,7 +48,6 @@ export const CLIENTS = {
         ...entry.args,
       ],
       remove: ["mcp", "remove", ...USER_SCOPE, SERVER_NAME],
-      addsOnce: true,
     },
   },
   codex: {
@@ -77,19 +74,6 @@ export const CLIENTS = {
     title: "Gemini CLI",
     file: ({ home }) => join(process.env.GEMINI_CLI_HOME || home, ".gemini", "settings.json"),
     key: "mcpServers",
-    program: {
-      name: "gemini",
-      add: (entry) => [
-        "mcp",
-        "add",
-        ...envFlags(entry),
-        ...USER_SCOPE,
-        SERVER_NAME,
-        entry.command,
-        "--",
-        ...entry.args,
-      ],
-      remove: ["mcp", "remove", ...USER_SCOPE, SERVER_NAME],
-    },
+    // `gemini mcp add` and `remove` save the other servers' $VARIABLES with their values filled in.
   },
 } satisfies Record<string, AgentClient>;

@@ -14,19 +14,19 @@ export interface InstallPlan {
   entry?: ServerEntry;
   /** As shell lines, or "edit FILE". None if all is as wanted. */
   steps: string[];
-  carryOut(): Promise<void>;
+  /** Resolves with whether anything changed. */
+  carryOut(): Promise<boolean>;
 }
 
-interface ClientCommand {
-  args: string[];
-  /** For a refusal that only means that the client knows better than the file that we read. */
-  otherwise?: { when: RegExp; run: ClientCommand[] };
-}
+const NOTHING_TO_REMOVE = /no .*server (?:named|.*found)/i;
+const REMOVE_IT_FIRST = "To replace it, run this command with --remove, then without.";
 
 /** `flags` are for `lattices mcp`, each followed by its value. An earlier entry's other flags stay, as do its variables. */
 export function planInstall(client: AgentClient, flags: string[]): InstallPlan {
   const file = new ClientFile(client.file(currentDesktop()), client.key);
   const old = file.entry;
+  if (Object.keys(old ?? {}).some((key) => /url$/i.test(key)))
+    throw new Failure("invalid_config", `In ${file.path}, lattices names a remote server.`, REMOVE_IT_FIRST);
   const oldArgs = Array.isArray(old?.args) ? old.args : [];
   const oldFlags = oldArgs.includes("mcp") ? oldArgs.slice(oldArgs.indexOf("mcp") + 1) : [];
   const fresh = serverEntry(mergeFlags(oldFlags, flags));
@@ -36,10 +36,7 @@ export function planInstall(client: AgentClient, flags: string[]): InstallPlan {
 
   const program = usableProgram(client, file);
   if (!program) return { ...editing(file, () => file.put(entry)), entry };
-  const add = { args: program.add(entry) };
-  const replacing = program.addsOnce && program.remove ? [{ args: program.remove }, add] : [add];
-  const commands = old ? replacing : [{ ...add, otherwise: { when: /already exists/i, run: replacing } }];
-  return { ...running(file, program.name, commands), entry };
+  return { ...running(file, program.name, program.add(entry)), entry };
 }
 
 function mergeFlags(old: string[], given: string[]): string[] {
@@ -52,37 +49,37 @@ export function planRemoval(client: AgentClient): InstallPlan {
   const file = new ClientFile(client.file(currentDesktop()), client.key);
   const { program } = client;
   if (program?.remove && (file.entry || findProgram(program.name)))
-    return running(file, program.name, [
-      { args: program.remove, otherwise: { when: /no .*server.* found/i, run: [] } },
-    ]);
+    return running(file, program.name, program.remove, NOTHING_TO_REMOVE);
   return file.entry ? editing(file, () => file.remove()) : nothing(file);
 }
 
-/** VS Code's command is often not on PATH, and rewrites the file without its comments or an entry's other fields. */
+/** VS Code's command is often not on PATH, and rewrites the file without its comments. */
 function usableProgram({ program }: AgentClient, file: ClientFile): AgentClient["program"] {
-  if (!program || program.remove) return program;
-  return findProgram(program.name) && !file.hasComments && !file.entry ? program : undefined;
+  if (!program || file.entry) return undefined;
+  return program.remove || (findProgram(program.name) && !file.hasComments) ? program : undefined;
 }
 
 function nothing({ path }: ClientFile): InstallPlan {
-  return { file: path, steps: [], carryOut: async () => {} };
+  return { file: path, steps: [], carryOut: async () => false };
 }
 
 function editing({ path }: ClientFile, edit: () => void): InstallPlan {
-  return { file: path, steps: [`edit ${path}`], carryOut: async () => edit() };
+  const carryOut = async (): Promise<boolean> => {
+    edit();
+    return true;
+  };
+  return { file: path, steps: [`edit ${path}`], carryOut };
 }
 
-function running({ path }: ClientFile, name: string, commands: ClientCommand[]): InstallPlan {
-  const lineOf = ({ args }: ClientCommand): string => shellLine([name, ...args]);
-  const runAll = async (all: ClientCommand[]): Promise<void> => {
-    for (const command of all) {
-      const { ok, output } = await askProgram(requireProgram(name), command.args);
-      if (ok) continue;
-      const message = `\`${name}\` failed: ${shorten(output, 2000)}`;
-      if (!command.otherwise?.when.test(output))
-        throw new Failure("invalid_config", message, `Mend that, then run: ${lineOf(command)}`);
-      await runAll(command.otherwise.run);
-    }
+/** An answer that matches `unchanged` is no failure. */
+function running({ path }: ClientFile, name: string, args: string[], unchanged?: RegExp): InstallPlan {
+  const line = shellLine([name, ...args]);
+  const carryOut = async (): Promise<boolean> => {
+    const { ok, output } = await askProgram(requireProgram(name), args);
+    if (unchanged?.test(output)) return false;
+    if (ok) return true;
+    const next = /already exists/i.test(output) ? REMOVE_IT_FIRST : `Mend that, then run: ${line}`;
+    throw new Failure("invalid_config", `\`${name}\` failed: ${shorten(output, 2000)}`, next);
   };
-  return { file: path, steps: commands.map(lineOf), carryOut: () => runAll(commands) };
+  return { file: path, steps: [line], carryOut };
 }
