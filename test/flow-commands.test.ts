@@ -234,6 +234,30 @@ describe("a flow file", () => {
     expect(site.received("/form")).toHaveLength(before);
   });
 
+  test.each([
+    ["280,000 steps", flow() + "  - {type: click, name: a}\n".repeat(280_000), "line 1005: a flow has 1,000 steps"],
+    ["as many in JSON", JSON.stringify({ version: 1, steps: Array(280_000).fill({ type: "click" }) }), "1,000 steps"],
+    ["60,000 keys", Array.from({ length: 60_000 }, (_, index) => `k${index}: 1\n`).join(""), "1,000 steps"],
+    ["lists in lists", `steps: ${"[".repeat(7_000_000)}`, "nested"],
+    ["long lists as steps", flow() + `  - [${"1,".repeat(900)}]\n`.repeat(990), "more YAML"],
+  ])("with %s is refused before it fills the memory", async (_name, text, message) => {
+    writeFileSync(join(cwd, "huge.yaml"), text);
+    const child = Bun.spawn([BINARY, "browser", "replay", "huge.yaml", "--json"], { env: user.env, cwd });
+    expect(await child.stdout.json()).toMatchObject({
+      error: "limit_exceeded",
+      message: expect.stringContaining(message),
+    });
+    await child.exited;
+    expect(child.resourceUsage().maxRSS).toBeLessThan(300 * 2 ** 20);
+  });
+
+  test("may have 1,000 of the longest steps, and no more", async () => {
+    const gesture = `{type: pointer_action, args: {actions: [${Array(25).fill("{type: move, x: 1, y: 1}").join(", ")}]}}`;
+    const ending = (count) => `${flow(...Array(count - 1).fill(gesture), typeSecret("Password"))}  # The end\n`;
+    expect((await replay(ending(1000))).data.message).toContain("line 1003: the flow needs");
+    expect((await replay(ending(1001))).data.error).toBe("limit_exceeded");
+  });
+
   test("that fails exits 1 with its line, and no secret is in the error, even one that the page shows", async () => {
     const env = { LATTICES_SECRET_PASSWORD };
     const failed = await replay(flow(typeSecret("Password"), "{type: click, selector: a}"), env);

@@ -192,6 +192,21 @@ describe("an orchestration", () => {
     expect(await log()).toBe("+");
   });
 
+  test("is refused past 10,000 steps in all, as a replay is past 1,000", async () => {
+    await open();
+    const long = { type: "run_replay_sequence", args: { steps: Array(1000).fill(add) } };
+    const blocks = Array(3).fill({
+      type: "open_page_then_run",
+      args: { run: { type: "sequence", args: { steps: Array(4).fill(long) } } },
+    });
+    expect(await agent.fail("start_orchestration", { blocks })).toMatchObject({
+      error: "limit_exceeded",
+      message: expect.stringContaining("10,000 steps"),
+    });
+    expect((await agent.fail("start_replay", { steps: Array(280_000).fill(add) })).error).toBe("limit_exceeded");
+    expect(await log()).toBe("");
+  });
+
   test("refuses nesting, and can be cancelled", async () => {
     const sequence = (block) => ({ type: "sequence", args: { steps: [block] } });
     const opening = (run) => ({ type: "open_page_then_run", args: { run } });

@@ -11,6 +11,7 @@ import type { Part } from "./run.ts";
 /** The blocks of an orchestration, and the calls that each stands for. */
 
 export const MAX_BLOCKS = 100;
+const MAX_STEPS_IN_ALL = 10_000;
 const MAX_COMPARED_CHARS = 1_000_000;
 
 const toolArguments = z.record(z.string(), z.unknown());
@@ -59,6 +60,27 @@ const sequence = block("sequence", {
 });
 const pageRun = z.discriminatedUnion("type", [...simpleBlocks, sequence]);
 export const anyBlock = z.discriminatedUnion("type", [...simpleBlocks, sequence, ...pageBlocks(pageRun)]);
+
+/** Runs before the blocks are parsed: each list may be within its own limit, and all together fill the memory. */
+export function limitStepsInAll(blocks: unknown, context: z.core.$RefinementCtx): unknown {
+  const pending = Array.isArray(blocks) ? blocks.slice(0, MAX_BLOCKS) : [];
+  let count = 0;
+  while (pending.length > 0 && count <= MAX_STEPS_IN_ALL) {
+    const { steps, run } = pending.pop()?.args ?? {};
+    if (run) pending.push(run);
+    if (!Array.isArray(steps)) continue;
+    count += steps.length;
+    if (count <= MAX_STEPS_IN_ALL) pending.push(...steps);
+  }
+  if (count > MAX_STEPS_IN_ALL)
+    context.addIssue({
+      code: "too_big",
+      origin: "array",
+      maximum: MAX_STEPS_IN_ALL,
+      message: "they may hold 10,000 steps in all",
+    });
+  return blocks;
+}
 
 export type Block = z.output<typeof anyBlock>;
 type Assertion = z.output<typeof assertion>;

@@ -6,7 +6,7 @@ import { MAX_WAIT_MS } from "../../budget.ts";
 import { defineTool, type Reply, type Tool, type ToolContext } from "../../define-tool.ts";
 import { effects } from "../../report.ts";
 import type { SessionState, TabChoice } from "../../session/session.ts";
-import { anyBlock, MAX_BLOCKS, planBlock } from "./blocks.ts";
+import { anyBlock, limitStepsInAll, MAX_BLOCKS, planBlock } from "./blocks.ts";
 import { describeStep } from "./describe-step.ts";
 import { flowSteps, planStep, type Scene, STEP_TYPES, unmasked } from "./flow-steps.ts";
 import { Placeholders } from "./placeholders.ts";
@@ -213,9 +213,7 @@ const startOrchestration = defineTool({
   waitMs: 30_000,
   input: {
     blocks: z
-      .array(anyBlock)
-      .min(1)
-      .max(MAX_BLOCKS)
+      .preprocess(limitStepsInAll, z.array(anyBlock).min(1).max(MAX_BLOCKS))
       .meta({ listedAs: listedUnit(BLOCK_TYPES, { continueOnError: { type: "boolean" } }) }),
     ...startArguments,
   },
