@@ -15,6 +15,8 @@ export function baseArguments({ userDataDir, headless }: ChromeOptions): string[
     "--hide-crash-restore-bubble",
     // Chrome keeps session cookies across a restart only when it is restoring the last session.
     "--restore-last-session",
+    // localStorage reaches the disk after 1 s. Otherwise it takes 5 s, and a site gets about one write a minute.
+    "--enable-aggressive-domstorage-flushing",
     ...(headless ? ["--headless", "--screen-info={1920x1080}", "--mute-audio"] : []),
     // Chrome refuses to start as root with its sandbox on.
     ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),

@@ -241,6 +241,8 @@ export class Browser extends EventEmitter<BrowserEvents> {
 
   #onAttached({ sessionId, targetInfo, waitingForDebugger }: Protocol.Target.AttachedToTargetEvent): void {
     const { targetId, openerId } = targetInfo;
+    // A hidden page is no tab, and belongs to whoever attached to it.
+    if (targetInfo.type !== "page") return;
     // We have asked for this view of a person's page.
     if (this.#persons.has(targetId) && !waitingForDebugger) return;
     const session = this.connection.session(sessionId);

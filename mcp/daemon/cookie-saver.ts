@@ -1,35 +1,42 @@
+import type { CdpConnection } from "../../lib/cdp/connection.ts";
+import type { CdpSession } from "../../lib/cdp/session.ts";
 import { ignore } from "../../lib/failure.ts";
-import type { Browser } from "../../lib/tab/browser.ts";
 
 /** Nothing can be stored for this origin, so clearing it deletes nothing. */
 const NOTHING = { origin: "https://lattices.invalid", storageTypes: "cookies" };
+const HIDDEN_PAGE = { url: "about:blank", hidden: true, background: true };
 
 /**
  * Chrome writes new cookies to disk after 30 s, so a crash would lose a fresh sign-in. It has no command to write them
- * sooner, but does so after each deletion.
+ * sooner, but does so before it answers a deletion. The browser's own session has no storage, and a tab's is held back
+ * while it navigates, so the deletion goes to a hidden page.
  */
 export class CookieSaver {
-  readonly #browser: Browser;
-  #isSaving = false;
-  #isWantedAgain = false;
+  readonly #connection: CdpConnection;
+  #page: Promise<CdpSession> | undefined;
 
-  constructor(browser: Browser) {
-    this.#browser = browser;
+  constructor(connection: CdpConnection) {
+    this.#connection = connection;
   }
 
-  /** Nothing waits for this, and one save is under way at a time. */
-  save(): void {
-    this.#isWantedAgain = this.#isSaving;
-    // The browser's own session has no storage, and a tab's is held back while it navigates.
-    const tab = this.#browser.tabs.find(({ crashed, frames }) => !crashed && !frames.main.isNavigating);
-    if (this.#isSaving || !tab) return;
-    this.#isSaving = true;
-    void tab.session
-      .send("Storage.clearDataForOrigin", NOTHING)
-      .catch(ignore)
-      .then(() => {
-        this.#isSaving = false;
-        if (this.#isWantedAgain) this.save();
-      });
+  /** Says whether the cookies are on disk. Chrome opens the hidden page only while it has some other page. */
+  async save(): Promise<boolean> {
+    this.#page ??= this.#openPage();
+    const opening = this.#page;
+    try {
+      await (await opening).sendUnbounded("Storage.clearDataForOrigin", NOTHING);
+      return true;
+    } catch {
+      if (this.#page === opening) this.#page = undefined;
+      opening.then((page) => page.send("Page.close")).catch(ignore);
+      return false;
+    }
+  }
+
+  async #openPage(): Promise<CdpSession> {
+    const { root } = this.#connection;
+    const { targetId } = await root.sendUnbounded("Target.createTarget", HIDDEN_PAGE);
+    const { sessionId } = await root.sendUnbounded("Target.attachToTarget", { targetId, flatten: true });
+    return this.#connection.session(sessionId);
   }
 }

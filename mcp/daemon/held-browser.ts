@@ -8,6 +8,7 @@ import type { Identity } from "../../profiles/identity.ts";
 import { CookieSaver } from "./cookie-saver.ts";
 
 const TIDY_MS = 2000;
+const SAVE_EVERY_MS = 1000;
 /** Silence is counted in ticks, so that a daemon which was itself held up does not blame the browser. */
 const TICK_MS = 100;
 const TICKS_TO_DROP = 80;
@@ -42,6 +43,7 @@ export class HeldBrowser {
   readonly started: Started;
   readonly browser: Browser;
   readonly allowed: AllowedDomains | undefined;
+  readonly #cookies: CookieSaver;
   #checking: Promise<void> | undefined;
 
   constructor(source: BrowserSource, started: Started) {
@@ -51,6 +53,8 @@ export class HeldBrowser {
     const { platform, isExternal } = source;
     const isSealed = !isExternal && started.headless && started.port === undefined;
     this.browser = new Browser(started.connection, { platform, isExternal, isSealed });
+    this.#cookies = new CookieSaver(started.connection);
+    if (!isExternal) void this.#keepSaving();
   }
 
   get hasPerson(): boolean {
@@ -64,8 +68,15 @@ export class HeldBrowser {
     await started.close();
   }
 
-  saveCookies(): void {
-    if (!this.source.isExternal) this.browser.shared(CookieSaver).save();
+  /** Says whether they are on disk. A browser that the user started keeps its own schedule. */
+  async saveCookies(): Promise<boolean> {
+    return !this.source.isExternal && this.#cookies.save();
+  }
+
+  /** Pages and people change things between calls too. */
+  async #keepSaving(): Promise<void> {
+    const { root } = this.started.connection;
+    while (!(await endsWithin(SAVE_EVERY_MS, root.closed))) await this.saveCookies();
   }
 
   /** Wakes a browser that was stopped; one that stays silent is dropped, so that the next call starts another. */

@@ -6,6 +6,7 @@ import type { Toolset } from "../../lib/settings/schema.ts";
 import type { Delivery, Receipt } from "../../profiles/cookies/deliver.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { requireDisplay } from "../../profiles/login.ts";
+import { budgetOf } from "../budget.ts";
 import { callTool } from "../call.ts";
 import { COMPANION_OPERATIONS } from "../companion/link.ts";
 import type { Arguments, Caller, Reply } from "../define-tool.ts";
@@ -36,6 +37,8 @@ export interface SessionTabList {
 }
 
 const TITLES_MS = 1000;
+/** How much of its budget a reply may spend on waiting for its cookies to reach the disk. */
+const SAVE_MS = 2000;
 
 /** What clients can ask of the daemon. Only `call` is within an agent's reach; the rest serve commands. */
 export const OPERATIONS = {
@@ -53,7 +56,9 @@ export const OPERATIONS = {
       if (isFailure(error, "browser_gone", "tab_gone", "outcome_unknown")) session.tabs.takeUntoldLoss();
       throw error;
     } finally {
-      for (const held of daemon.pool.heldBy(session)) held.saveCookies();
+      const saving = Promise.all(daemon.pool.heldBy(session).map((held) => held.saveCookies()));
+      const remainingMs = (caller.madeAt ?? 0) + (await budgetOf({ tool, args })) - Date.now();
+      await endsWithin(Math.min(SAVE_MS, Math.max(0, remainingMs)), saving);
     }
   },
 

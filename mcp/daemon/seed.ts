@@ -1,10 +1,15 @@
 import type { Deadline } from "../../lib/deadline.ts";
+import { Failure } from "../../lib/failure.ts";
 import type { Delivery, Receipt } from "../../profiles/cookies/deliver.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { type BrowserPool, identitySource } from "./browser-pool.ts";
+import type { HeldBrowser } from "./held-browser.ts";
 import type { ClientContext } from "./protocol.ts";
 
-/** Writes into an identity, running or not. A browser that is started for it closes again, which saves the cookies. */
+/** Chrome writes localStorage 1 s after a change, and has no command to do it sooner. */
+const STORAGE_WRITE_MS = 1500;
+
+/** Writes into an identity, running or not, and returns once that is on disk. */
 export async function seedIdentity(
   pool: BrowserPool,
   name: string,
@@ -17,10 +22,24 @@ export async function seedIdentity(
   const holder = { description: "a cookie import" };
   try {
     // It opens no window, so a browser that runs in any way will do.
-    const { browser } = await pool.acquire({ ...identitySource(identity, client), wants: {} }, holder, deadline);
+    const held = await pool.acquire({ ...identitySource(identity, client), wants: {} }, holder, deadline);
     deadline.waitingFor = "the browser to take the cookies; is the keyring asking to be unlocked?";
-    return await deadline.race(deliver(delivery, identity, browser, deadline));
+    const receipt = await deadline.race(deliver(delivery, identity, held.browser, deadline));
+    // Otherwise the browser closes now, which writes everything.
+    if (pool.holdersOf(held).length > 1) await saveImport(held, receipt, deadline);
+    return receipt;
   } finally {
     await pool.release(holder);
   }
+}
+
+async function saveImport(held: HeldBrowser, { storedOrigins }: Receipt, deadline: Deadline): Promise<void> {
+  deadline.waitingFor = "the browser to write the import to disk";
+  const save = (): Promise<boolean> => deadline.race(held.saveCookies());
+  // Saving can only begin in a browser that has a page.
+  if (!(await save()) && !(await held.browser.withBlankPage(deadline, save))) {
+    const message = "The browser took the cookies, but did not confirm that they are on disk.";
+    throw new Failure("chrome_failed", message, "Import again, which replaces the same cookies.");
+  }
+  if (storedOrigins.length > 0) await deadline.sleep(STORAGE_WRITE_MS);
 }

@@ -43,11 +43,10 @@ export function serveClient(daemon: Daemon, socket: Socket, token: string): void
     }
   };
 
-  /** While a request is slow: shows the client that the daemon runs, and makes sure that the browsers do and lose nothing. */
+  /** While a request is slow: shows the client that the daemon runs, and makes sure that the browsers do. */
   const pulse = (): void => {
     if (socket.writableLength === 0) writeMessage(socket, { type: "alive" });
     daemon.pool.checkHealth();
-    for (const held of daemon.pool.all) held.saveCookies();
   };
 
   const serve = async ({ id, operation, params, madeAt }: Request, context: ClientContext): Promise<void> => {
