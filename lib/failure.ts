@@ -68,8 +68,6 @@ export class Failure extends Error {
 }
 
 const STORAGE_ADVICE: Record<string, string> = {
-  ENOSPC: "Free some disk space, then try again.",
-  EDQUOT: "Free some disk space, then try again.",
   EROFS: "Use a writable disk; LATTICES_HOME moves all of lattices' state.",
   EACCES: "Check the owner and permissions of that path; LATTICES_HOME moves all of lattices' state.",
   EPERM: "Check the owner and permissions of that path; LATTICES_HOME moves all of lattices' state.",
@@ -88,8 +86,24 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function diskFull(path: string | undefined, cause?: unknown): Failure {
+  const message = `The disk${path ? ` that holds ${path}` : ""} is full.`;
+  return new Failure("storage_failed", message, "Free some space on it, then try again.", { cause });
+}
+
+/** A failed write does not say where it was, so this makes a full disk's error name `path`. Others stay as they are. */
+export function namingDisk(error: unknown, path: string): unknown {
+  return isDiskFull(error) ? diskFull(path, error) : error;
+}
+
+function isDiskFull(error: unknown): boolean {
+  // The words are SQLite's, whose code differs between runtimes.
+  return ["ENOSPC", "EDQUOT"].includes(errorCode(error) ?? "") || messageOf(error) === "database or disk is full";
+}
+
 export function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
+  if (isDiskFull(error)) return diskFull((error as NodeJS.ErrnoException).path, error);
   const advice = STORAGE_ADVICE[errorCode(error) ?? ""];
   if (advice) return new Failure("storage_failed", messageOf(error), advice, { cause: error });
   const next = "Try again; if it repeats, `lattices doctor` names the log to report.";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { errorCode } from "./failure.ts";
+import { errorCode, namingDisk } from "./failure.ts";
 
 export function makePrivateFolder(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -11,12 +11,27 @@ export function makePrivateFolder(path: string): string {
 /** Replaces a file in one step, so that a crash or a full disk leaves the old one whole. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o600): void {
   const target = resolveLinks(path);
-  const draft = join(makePrivateFolder(dirname(target)), `.${basename(target)}.${randomUUID()}`);
+  const draft = join(makePrivateFolder(dirname(target)), `.lattices-${randomUUID()}`);
   try {
     writeFileSync(draft, content, { mode, flush: true });
     renameSync(draft, target);
+  } catch (error) {
+    throw namingDisk(error, dirname(target));
   } finally {
     rmSync(draft, { force: true });
+  }
+}
+
+/** Writes a file that must not exist yet, and leaves no part of it if that fails. */
+export function writeNewFile(path: string, content: string | Uint8Array): void {
+  const file = openSync(path, "wx");
+  try {
+    writeFileSync(file, content);
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw namingDisk(error, dirname(path));
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
+import { dirname } from "node:path";
 import { openDatabase } from "#sqlite";
-import { messageOf } from "./failure.ts";
+import { messageOf, namingDisk } from "./failure.ts";
 
 /**
  * Takes a lock between processes, or returns undefined if another holds it. It is SQLite's file lock, which the system
@@ -18,6 +19,6 @@ export function tryLock(path: string, waitMs = 0): Disposable | undefined {
   } catch (error) {
     database.close();
     if (messageOf(error).includes("locked")) return undefined;
-    throw error;
+    throw namingDisk(error, dirname(path));
   }
 }

@@ -1,6 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../lib/failure.ts";
+import { writeAtomically, writeNewFile } from "../lib/files.ts";
 import { writableFile } from "../lib/policy/files.ts";
 import type { ToolContext } from "./define-tool.ts";
 
@@ -22,14 +23,15 @@ export function fileSaver(
   return (content) => {
     if (asked) {
       mkdirSync(dirname(asked), { recursive: true });
-      writeFileSync(asked, content, { flag: overwrite ? "w" : "wx" });
+      if (overwrite) writeAtomically(asked, content, statSync(asked, { throwIfNoEntry: false })?.mode ?? 0o666);
+      else writeNewFile(asked, content);
       return asked;
     }
     const numbers = session.state(FileNumbers);
     for (;;) {
       const numbered = join(session.folder, name.replace(".", `-${++numbers.last}.`));
       try {
-        writeFileSync(numbered, content, { flag: "wx" });
+        writeNewFile(numbered, content);
         return numbered;
       } catch (error) {
         if (errorCode(error) !== "EEXIST") throw error;

@@ -16,7 +16,8 @@ jobs:
     container:
       image: node:20-bookworm
       # Something must reap the browsers' processes, and Chrome needs more shared memory than the default.
-      options: --init --shm-size 2g
+      # The tests of a full disk mount a small one, which a container may not do by default.
+      options: --init --shm-size 2g --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     steps:
       - uses: actions/checkout@v6
       - uses: mamba-org/setup-micromamba@v2

@@ -56,7 +56,7 @@ export const record = defineCommand({
       throw new Failure("not_found", `Nothing was recorded, so ${file} was not written.`, "Record again.");
     // The file may be a long time's work, so one that has appeared meanwhile is no reason to lose it.
     const saved = args.force || !statSync(file, { throwIfNoEntry: false }) ? file : `${file}.${Date.now()}`;
-    writeAtomically(saved, (await import("../flow-file.ts")).formatFlow(start, steps), 0o666);
+    save(saved, (await import("../flow-file.ts")).formatFlow(start, steps));
     const secrets = secretNames(steps).map((name) => SECRET_PREFIX + name);
     const files = [...new Set(steps.flatMap((step) => step.args?.files ?? []))];
     for (const warning of args.json ? [] : warnings) process.stderr.write(`Warning: ${warning}\n`);
@@ -68,6 +68,18 @@ export const record = defineCommand({
     );
   },
 });
+
+function save(file: string, flow: string): void {
+  try {
+    writeAtomically(file, flow, 0o666);
+  } catch (cause) {
+    const { code, message } = toFailure(cause);
+    throw new Failure(code, message, "The recording is under `flow`: copy it into a file.", {
+      cause,
+      details: { flow },
+    });
+  }
+}
 
 function checkDestination(file: string, force: boolean | undefined): void {
   const existing = statSync(file, { throwIfNoEntry: false });

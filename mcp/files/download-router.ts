@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Protocol } from "devtools-protocol";
+import { diskFull } from "../../lib/failure.ts";
 import { isWithin } from "../../lib/files.ts";
 import { log } from "../../lib/log.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
@@ -11,6 +12,8 @@ import { moveInto } from "./move-into.ts";
 
 /** A popup that turns out to be a download closes before Chrome says so. */
 const CLOSED_TAB_MS = 5000;
+/** Chrome's own files come and go meanwhile, so a disk with less room than this counts as full. */
+const FULL_DISK_BYTES = 8_000_000;
 
 interface Route {
   session: Session;
@@ -94,10 +97,13 @@ export class DownloadRouter {
     if (!running) return;
     const { name, download, owner } = running;
     const source = filePath ?? join(this.#incoming, guid);
-    if (download) Object.assign(download, { status: "inProgress", bytes: receivedBytes, totalBytes });
+    // The event that ends a failed download counts no bytes.
+    const bytes = state === "canceled" ? (download?.bytes ?? 0) : receivedBytes;
+    if (download) Object.assign(download, { status: "inProgress", bytes, totalBytes });
     if (state === "inProgress") return;
     this.#running.delete(guid);
     if (state === "canceled") {
+      if (download && !download.unwanted) this.#blameFullDisk(download, name);
       // Chrome would keep trying one that broke off.
       download?.cancel("The server refused it, the connection broke, or Chrome blocked it.");
       download?.end("canceled");
@@ -105,6 +111,22 @@ export class DownloadRouter {
     // A person's, which began before Chrome had gone back to its own ways.
     else if (isWithin(this.#incoming, source))
       moveInto(this.#personsFolder, source, name).catch((error: unknown) => log("could not move a download", error));
+  }
+
+  /** Chrome does not say why a download failed, but a disk that has no room for more than what came tells. */
+  #blameFullDisk(download: Download, name: string): void {
+    const isOurs = this.#behavior === "allowAndName";
+    const folder = isOurs ? dirname(this.#incoming) : this.#personsFolder;
+    const partial = `${isOurs ? join(this.#incoming, download.guid) : join(folder, name)}.crdownload`;
+    try {
+      const { bavail, bsize } = statfsSync(folder);
+      const room = bavail * bsize + (statSync(partial, { throwIfNoEntry: false })?.size ?? 0);
+      if (room - download.bytes >= FULL_DISK_BYTES) return;
+      const { code, message } = diskFull(folder);
+      Object.assign(download, { error: code, problem: message });
+    } catch (error) {
+      log("could not measure the disk", error);
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "../../lib/cdp/session.ts";
-import { ignore, messageOf } from "../../lib/failure.ts";
+import { type FailureCode, ignore, messageOf, toFailure } from "../../lib/failure.ts";
 import { allowedPath } from "../../lib/policy/files.ts";
 import { MAX_URL_CHARS } from "../../lib/policy/urls.ts";
 import type { Reply } from "../define-tool.ts";
@@ -24,6 +24,8 @@ export class Download {
   savedPath: string | undefined;
   /** Why it was stopped, or is not where it should be. */
   problem: string | undefined;
+  /** Set where the cause lies on this machine, as with a full disk. */
+  error: FailureCode | undefined;
   endedAt: number | undefined;
   /** It is to leave no file, even if Chrome finishes it first. */
   unwanted = false;
@@ -61,7 +63,7 @@ export class Download {
 }
 
 export function describeDownload(download: Download): Reply {
-  const { id, url, suggestedFilename, status, savedPath, bytes, totalBytes, problem } = download;
+  const { id, url, suggestedFilename, status, savedPath, bytes, totalBytes, error, problem } = download;
   return {
     downloadId: id,
     status,
@@ -70,6 +72,7 @@ export function describeDownload(download: Download): Reply {
     url: shownAddress(url),
     bytes,
     totalBytes: totalBytes > bytes ? totalBytes : undefined,
+    error,
     problem,
   };
 }
@@ -108,6 +111,7 @@ export class Downloads implements SessionState {
       else download.savedPath = await this.#save(download, source);
       download.end(download.savedPath ? "completed" : "canceled");
     } catch (error) {
+      download.error = toFailure(error).code;
       download.end("completed", `It could not be moved from ${source}: ${messageOf(error)}`);
     }
   }

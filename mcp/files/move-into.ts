@@ -1,6 +1,6 @@
 import { copyFile, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode } from "../../lib/failure.ts";
+import { errorCode, namingDisk } from "../../lib/failure.ts";
 
 /** Leaves room for a number within the 255 bytes of the usual file systems. */
 const MAX_STEM_BYTES = 200;
@@ -27,7 +27,7 @@ export async function moveInto(folder: string, source: string, suggested: string
     return path;
   } catch (error) {
     await rm(path, { force: true });
-    throw error;
+    throw namingDisk(error, folder);
   }
 }
 

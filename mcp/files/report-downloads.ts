@@ -78,9 +78,9 @@ function becameDownload(
   return response?.status === 200 && !committed;
 }
 
-function news({ id, status, savedPath, bytes, problem, suggestedFilename, endedAt }: Download): Reply {
+function news({ id, status, savedPath, bytes, error, problem, suggestedFilename, endedAt }: Download): Reply {
   if (savedPath) return { savedPath, bytes, problem };
   const event = JSON.stringify({ kind: "download", suggestedFilenameIncludes: suggestedFilename });
   const next = endedAt === undefined ? spelledOut("browser_wait_for_event", `{event: ${event}}`) : undefined;
-  return { downloadId: id, suggestedFilename, status, problem, next };
+  return { downloadId: id, suggestedFilename, status, error, problem, next };
 }

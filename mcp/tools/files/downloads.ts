@@ -30,7 +30,10 @@ export const download = definePageTool({
       const message = `${tab.id} is a person's tab, and saving could take it to another page.`;
       throw new Failure("policy_denied", message, "Open the address with browser_open, and save it from there.");
     }
-    return actAndReport(context, (action) => saveAs(action, url).then(() => ({})));
+    const reply = await actAndReport(context, (action) => saveAs(action, url).then(() => ({})));
+    const { error, problem } = (reply.download ?? {}) as { error?: string; problem: string };
+    if (error === "storage_failed") throw new Failure(error, problem, "Make room on that disk, then try again.");
+    return reply;
   },
 });
 
