@@ -221,3 +221,18 @@ test("an empty answer is no failure, and an origin is shown as it was sent", asy
   expect([reply.status, reply.failed, reply.request_headers.origin]).toEqual([204, undefined, site.url("")]);
   expect((await agent.call("har")).failed).toBeUndefined();
 });
+
+test("a HAR and a list of failures say how many of the tab's requests are no longer kept", async () => {
+  site.route("/tick", "");
+  const script = `fetch("/lost").then(async () => {
+    for (let n = 0; n < 520; n++) await fetch("/tick").then((answer) => answer.text());
+    document.write("Done") })`;
+  const { tab } = await agent.call("open", {
+    url: site.page(`<link rel=icon href=data:,><script>${script}</script>`),
+    newTab: true,
+  });
+  await agent.call("wait_for", { text: "Done", waitMs: 50_000 });
+  expect(await agent.call("har")).toMatchObject({ requests: 500, dropped: 22 });
+  expect(await agent.call("list_requests", { tab, failed: true })).toEqual({ requests: [], dropped: 22 });
+  await agent.call("close");
+});

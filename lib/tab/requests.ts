@@ -41,6 +41,8 @@ export class Requests {
   readonly awaited = new Set<TrackedRequest>();
   /** How many have been awaited so far. */
   claimed = 0;
+  /** How many no longer fit in `recent`. */
+  dropped = 0;
   readonly wire: WireHeaders = new WireHeaders(MAX_REQUESTS);
   readonly #tab: Tab;
   readonly #open = new Map<string, TrackedRequest>();
@@ -96,6 +98,7 @@ export class Requests {
     sent.initiator.stack = undefined;
     this.#open.set(sent.requestId, request);
     if (this.recent.push(request) > MAX_REQUESTS) {
+      this.dropped++;
       const oldest = this.recent.shift() as TrackedRequest;
       if (this.#open.get(oldest.sent.requestId) === oldest) this.#open.delete(oldest.sent.requestId);
       this.#stopAwaiting(oldest);

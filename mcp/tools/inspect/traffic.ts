@@ -86,7 +86,12 @@ export const har = definePageTool({
     const requests = shownRequests(tab);
     const failed = requests.filter(hasFailed);
     const file = JSON.stringify(await harOf(tab, requests, deadline), null, 1);
-    return { path: save(file), requests: requests.length, failed: failed.length || undefined };
+    return {
+      path: save(file),
+      requests: requests.length,
+      failed: failed.length || undefined,
+      dropped: tab.requests.dropped || undefined,
+    };
   },
 });
 

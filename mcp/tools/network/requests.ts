@@ -57,6 +57,7 @@ export const listRequests = defineTool({
         tab: tabs.length > 1 ? tab.id : undefined,
       })),
       older: found.length > limit ? found.length - limit : undefined,
+      dropped: tabs.reduce((sum, tab) => sum + tab.requests.dropped, 0) || undefined,
     };
   },
 });
