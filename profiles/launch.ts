@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { findChrome, findProduct, isExecutable, productOf } from "../lib/chrome/find.ts";
 import { type LaunchedChrome, launchChrome } from "../lib/chrome/launch.ts";
@@ -14,9 +14,11 @@ import { companionLaunch } from "./companion/launch.ts";
 import { moveWithinReach } from "./confinement.ts";
 import { ensureIdentity, type Identity, readMetadata, updateMetadata } from "./identity.ts";
 import { guardKeyring } from "./keyring.ts";
+import { DrivenTabs } from "./saved-tabs.ts";
 
 export interface DrivenIdentity extends LaunchedChrome {
   headless: boolean;
+  tabs: DrivenTabs;
 }
 
 /** The executable for an identity: the configured or installed one, as long as it is the product that is pinned. */
@@ -53,8 +55,6 @@ export async function prepareLaunch(
 
 /** Turns on "Continue where you left off", without which closing the last tab deletes the session cookies. */
 function keepSessionCookies(profile: string, { platform }: Desktop): void {
-  // The old tabs would be restored too.
-  rmSync(join(profile, "Sessions"), { recursive: true, force: true });
   const path = join(profile, "Preferences");
   const text = readTextIfPresent(path);
   // On macOS and Windows, Chrome moves this setting to a file that it signs.
@@ -90,8 +90,14 @@ export async function launchIdentity(
   const headless = settings.headless ?? !hasDisplay(desktop);
   const companion = await companionLaunch(identity, settings.home, desktop);
   const options = { executable, headless, userDataDir, debugPort: settings.debug_port };
-  const chrome = await launchChrome({ ...options, desktop: companion?.desktop ?? desktop }, deadline);
+  const tabs = new DrivenTabs(identity);
+  const chrome = await launchChrome({ ...options, desktop: companion?.desktop ?? desktop }, deadline).catch(
+    (error: unknown) => {
+      tabs.end();
+      throw error;
+    },
+  );
   await companion?.load(chrome.connection);
   pinBrowser(identity, executable, desktop).catch((error: unknown) => log("could not pin the browser", error));
-  return { ...chrome, headless };
+  return { ...chrome, headless, tabs, close: () => chrome.close().then(() => tabs.end()) };
 }

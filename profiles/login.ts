@@ -6,7 +6,11 @@ import { markLogin } from "./chrome-lock.ts";
 import { companionLaunch } from "./companion/launch.ts";
 import type { Identity } from "./identity.ts";
 import { pinBrowser, prepareLaunch } from "./launch.ts";
+import { restoreTabs, saveManualTabs } from "./saved-tabs.ts";
 import type { Surroundings } from "./scratch.ts";
+
+/** What a window opens: a page, or a set of saved tabs. */
+export type Opening = { url: string } | { savedTabs: string };
 
 export function requireDisplay(desktop: Desktop): void {
   if (hasDisplay(desktop)) return;
@@ -23,7 +27,7 @@ export function requireDisplay(desktop: Desktop): void {
  */
 export async function logIn(
   identity: Identity,
-  url: string,
+  opening: Opening,
   around: Surroundings,
   whenDone: () => Promise<unknown>,
   /** Agents may work in it, through the companion. */
@@ -34,7 +38,9 @@ export async function logIn(
   const { executable, userDataDir } = await prepareLaunch(identity, settings, desktop, deadline);
   const companion = await companionLaunch(identity, settings.home, desktop, shared);
   using _mark = markLogin(identity.folder, shared);
-  const args = [...baseArguments({ userDataDir, headless: false }), ...(companion?.switches ?? []), url];
+  if ("url" in opening) saveManualTabs(identity);
+  const urls = "url" in opening ? [opening.url] : restoreTabs(identity, opening.savedTabs);
+  const args = [...baseArguments({ userDataDir, headless: false }), ...(companion?.switches ?? []), ...urls];
   const chrome = new ChromeProcess(executable, args, companion?.desktop ?? desktop);
   try {
     await pinBrowser(identity, executable, desktop);
@@ -43,4 +49,5 @@ export async function logIn(
   } finally {
     await chrome.stop();
   }
+  saveManualTabs(identity);
 }

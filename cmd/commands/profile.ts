@@ -9,14 +9,15 @@ import { checkStartable } from "../../profiles/check.ts";
 import { installCompanion, setUpCompanion } from "../../profiles/companion/install.ts";
 import { describeIdentity, startPageOf } from "../../profiles/describe.ts";
 import { type Identity, identityNamed, updateMetadata } from "../../profiles/identity.ts";
-import { logIn } from "../../profiles/login.ts";
+import { logIn, type Opening } from "../../profiles/login.ts";
 import { checkRemovable, removeIdentity, requireIdentity } from "../../profiles/remove.ts";
+import { chooseSavedTabs, savedTabs } from "../../profiles/saved-tabs.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";
 import { defineCommand } from "../command.ts";
 import { daemonStatus, drivenFolders, terminalSurroundings } from "../identities/surroundings.ts";
 import { detailsView, printIdentities } from "../identities/views.ts";
 import { printResult } from "../output.ts";
-import { askToGoOn, isInteractive, paint, withSpinner } from "../terminal.ts";
+import { askToGoOn, header, isInteractive, paint, table, withSpinner } from "../terminal.ts";
 import { BROWSER_FLAGS, browserSettings, terminalClient } from "../terminal-session.ts";
 
 const NAME = {
@@ -127,23 +128,56 @@ const login = defineCommand({
     const url = pageOf(args, identity);
     await refuseIfDriven(identity, around);
     const step = args.companion ? await installCompanion(identity, around) : undefined;
-    const lines = createInterface({ input: process.stdin, terminal: false });
-    const entered = once(lines, "line");
-    const whenDone = (): Promise<unknown> => {
-      const advice = args.companion
-        ? `Agents can read and use the pages of ${identity.name} until you quit that browser, or press Enter here.`
-        : `Sign in to ${identity.name} in its window. Then quit that browser, or press Enter here.`;
-      process.stderr.write(`${step ? `${step}\n` : ""}${advice}\n`);
-      return around.deadline.paused(entered).catch(ignore);
-    };
-    await logIn(identity, url, around, whenDone, args.companion).finally(() => lines.close());
-    printResult(
-      { profile: identity.name, state: "stopped" },
-      args.json,
-      () => `Closed ${identity.name}; agents can use it now.\n`,
-    );
+    const advice = args.companion
+      ? `Agents can read and use the pages of ${identity.name} until you quit that browser, or press Enter here.`
+      : `Sign in to ${identity.name} in its window. Then quit that browser, or press Enter here.`;
+    await runWindow(identity, { url }, around, `${step ? `${step}\n` : ""}${advice}`, args);
   },
 });
+
+const restoreTabs = defineCommand({
+  description: "Reopen the tabs that you had in an identity, in a window with no debugger",
+  example: "lattices browser profile restore-tabs work",
+  args: {
+    ...NAME,
+    saved: {
+      type: "positional",
+      required: false,
+      description: "A time that `profile check` lists; by default the newest",
+    },
+  },
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    requireIdentity(identity);
+    const opening = { savedTabs: chooseSavedTabs(identity, args.saved) };
+    await refuseIfDriven(identity, around);
+    const advice = `These are the tabs saved at ${opening.savedTabs}. When you are done, quit that browser, or press Enter here.`;
+    await runWindow(identity, opening, around, advice, args);
+  },
+});
+
+/** Opens a window with no debugger, until its browser quits or Enter is pressed. */
+async function runWindow(
+  identity: Identity,
+  opening: Opening,
+  around: Surroundings,
+  advice: string,
+  { companion, json }: { companion?: boolean; json?: boolean },
+): Promise<void> {
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const entered = once(lines, "line");
+  const whenDone = (): Promise<unknown> => {
+    process.stderr.write(`${advice}\n`);
+    return around.deadline.paused(entered).catch(ignore);
+  };
+  await logIn(identity, opening, around, whenDone, companion).finally(() => lines.close());
+  printResult(
+    { profile: identity.name, state: "stopped" },
+    json,
+    () => `Closed ${identity.name}; agents can use it now.\n`,
+  );
+}
 
 const check = defineCommand({
   description: "Show what an identity holds, and fail unless it exists and can start",
@@ -155,7 +189,13 @@ const check = defineCommand({
     requireIdentity(identity);
     const details = await describeIdentity(identity, around, drivenFolders(await daemonStatus(around)));
     if (details.state === "stopped") await withSpinner("Trying its browser", checkStartable(identity, around));
-    printResult(details, args.json, () => detailsView(details));
+    const saved = savedTabs(identity);
+    const savedView = saved.length > 0 ? `\n${table([header("tabs saved at"), ...saved.map((name) => [name])])}` : "";
+    printResult(
+      { ...details, savedTabs: saved.length > 0 ? saved : undefined },
+      args.json,
+      () => detailsView(details) + savedView,
+    );
   },
 });
 
@@ -216,6 +256,7 @@ export const profile = defineCommand({
     setup: async () => setup,
     login: async () => login,
     launch: async () => launch,
+    "restore-tabs": async () => restoreTabs,
     check: async () => check,
     path: async () => path,
     remove: async () => remove,

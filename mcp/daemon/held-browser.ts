@@ -5,6 +5,7 @@ import { log } from "../../lib/log.ts";
 import { Browser } from "../../lib/tab/browser.ts";
 import { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { Identity } from "../../profiles/identity.ts";
+import type { DrivenTabs } from "../../profiles/saved-tabs.ts";
 import { CookieSaver } from "./cookie-saver.ts";
 
 const TIDY_MS = 2000;
@@ -20,6 +21,8 @@ export interface Started {
   process?: ChromeProcess;
   headless: boolean;
   port: number | undefined;
+  /** Undefined for a browser that is no identity's. */
+  tabs?: DrivenTabs;
   close(): Promise<void>;
 }
 
@@ -65,6 +68,7 @@ export class HeldBrowser {
   async close(): Promise<void> {
     const { browser, source, started } = this;
     if (source.isExternal) await endsWithin(TIDY_MS, Promise.all(browser.tabs.map((tab) => browser.close(tab))));
+    this.#savePersonsTabs();
     await started.close();
   }
 
@@ -76,7 +80,19 @@ export class HeldBrowser {
   /** Pages and people change things between calls too. */
   async #keepSaving(): Promise<void> {
     const { root } = this.started.connection;
-    while (!(await endsWithin(SAVE_EVERY_MS, root.closed))) await this.saveCookies();
+    while (!(await endsWithin(SAVE_EVERY_MS, root.closed))) {
+      this.#savePersonsTabs();
+      await endsWithin(SAVE_EVERY_MS, this.saveCookies());
+    }
+  }
+
+  #savePersonsTabs(): void {
+    const pages = this.hasPerson ? this.browser.selectablePages().filter(({ url }) => /^https?:/.test(url)) : [];
+    try {
+      this.started.tabs?.save(new Map(pages.map(({ targetId, url }) => [targetId, url])));
+    } catch (error) {
+      log(`could not save the person's tabs in ${this.source.name}`, error);
+    }
   }
 
   /** Wakes a browser that was stopped; one that stays silent is dropped, so that the next call starts another. */
