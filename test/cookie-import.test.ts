@@ -170,7 +170,8 @@ test.each([
       ${row("^userContextId=2", "boxed", 1, 0)}, ${row("^partitionKey=%28https%2Ctop.test%29", "chip", 0, 1)};
     PRAGMA journal_mode = WAL; UPDATE moz_cookies SET value = 'new'`);
     const before = fingerprint(userDataDir);
-    await seed({ userDataDir, source: "daily" }, ["fox.test"]);
+    const { leftOut } = await seed({ userDataDir, source: "daily" }, ["fox.test"]);
+    expect(byReason(leftOut)).toEqual([{ reason: expect.stringContaining("container"), cookies: [".fox.test:boxed"] }]);
     expect(await held()).toEqual({ none: "new", strict: "new", chip: "new" });
     const cookies = new Map((await work.cookies()).map((cookie) => [cookie.name, cookie]));
     expect(cookies.get("strict")).toMatchObject({ domain: ".fox.test", sameSite: "Strict", httpOnly: true });
@@ -185,6 +186,18 @@ test("one cookie that Chrome refuses costs no other", async () => {
   const { leftOut } = await seed(fileWith(cookies), ["shop.test"]);
   expect(await held()).toEqual({ good: "1" });
   expect(byReason(leftOut)).toEqual([{ reason: expect.stringContaining("refused"), cookies: ["shop.test:bad;name"] }]);
+});
+
+test("a storage state's IndexedDB, where a site may keep its sign-in, is named as left out", async () => {
+  const origins = ["app.test", "other.test"].map((host) => ({
+    origin: `https://${host}`,
+    indexedDB: [{ name: "auth" }],
+  }));
+  const cookies = [{ name: "theme", value: "dark", domain: "app.test" }];
+  const { leftOut } = await seed(fileWith({ cookies, origins }), ["app.test"]);
+  expect(byReason(leftOut)).toEqual([
+    { reason: expect.stringContaining("IndexedDB"), cookies: ["app.test:IndexedDB"] },
+  ]);
 });
 
 test("a storage state brings the localStorage of allowed origins, without a request to them", async () => {

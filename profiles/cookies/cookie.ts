@@ -46,7 +46,7 @@ export function hasExpired({ expires }: Pick<CookieLabel, "expires">): boolean {
 }
 
 /** A jar of cookies that are not encrypted. */
-export function plainJar(cookies: Cookie[], storage: OriginStorage[] = []): Jar {
+export function plainJar(cookies: Cookie[], storage: OriginStorage[] = [], leftOut: LeftOut[] = []): Jar {
   // Other browsers accept SameSite=None without Secure; Chrome would drop the cookie.
   const accepted = (cookie: Cookie): Cookie =>
     cookie.sameSite === "None" && !cookie.secure ? { ...cookie, sameSite: undefined } : cookie;
@@ -59,7 +59,7 @@ export function plainJar(cookies: Cookie[], storage: OriginStorage[] = []): Jar 
       expires,
       partitionKey,
     })),
-    leftOut: [],
+    leftOut,
     storage,
     withValues: async (labels) => labels.flatMap((label) => byKey.get(cookieKey(label)) ?? []).map(accepted),
   };

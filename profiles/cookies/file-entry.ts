@@ -1,9 +1,10 @@
 import { hostOf } from "../domains.ts";
-import type { Cookie, OriginStorage } from "./cookie.ts";
+import type { Cookie, LeftOut, OriginStorage } from "./cookie.ts";
 
 export interface CookieFile {
   cookies: Cookie[];
   storage: OriginStorage[];
+  leftOut?: LeftOut[];
 }
 
 export type FailAtLine = (line: number, problem: string) => never;

@@ -30,7 +30,17 @@ export function firefoxJar(store: string, scratchRoot: string, filter: CookieFil
       .filter(filter)
       .map(({ id }) => id);
     const rows = database.all<Row>(`SELECT * FROM moz_cookies WHERE id IN (${ids})`);
-    return plainJar(rows.flatMap((row) => toCookie(row, ticksPerSecond) ?? []));
+    const leftOut = rows
+      .filter(({ originAttributes }) => originAttributes.includes("userContextId="))
+      .map(({ host, name, path }) => ({
+        cookie: { domain: host, name, path },
+        reason: "it is in a Firefox container",
+      }));
+    return plainJar(
+      rows.flatMap((row) => toCookie(row, ticksPerSecond) ?? []),
+      [],
+      leftOut,
+    );
   });
 }
 

@@ -48,8 +48,8 @@ export type ImportQuery = SourceQuery & { file?: string };
 
 export async function openSource(query: ImportQuery, filter: CookieFilter, around: Surroundings): Promise<OpenSource> {
   if (query.file) {
-    const { cookies, storage } = await (await import("./cookie-file.ts")).readCookieFile(query.file);
-    return { from: query.file, query, jar: plainJar(cookies.filter(filter), storage) };
+    const { cookies, storage, leftOut } = await (await import("./cookie-file.ts")).readCookieFile(query.file);
+    return { from: query.file, query, jar: plainJar(cookies.filter(filter), storage, leftOut) };
   }
   const source = chooseSource(query, around.desktop);
   const named = { from: describeSource(source), query: { ...query, browser: source.browser, source: source.dir } };

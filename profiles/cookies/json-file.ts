@@ -41,6 +41,7 @@ const stateSchema = z.object({
       z.object({
         origin: z.url(),
         localStorage: z._default(z.array(z.object({ name: z.string(), value: z.string() })), []),
+        indexedDB: z.nullish(z.array(z.unknown())),
       }),
     ),
   ),
@@ -81,6 +82,13 @@ export function parseCookieJson(text: string, fail: FailAtLine): CookieFile {
     storage: (state.data.origins ?? [])
       .filter(({ origin, localStorage }) => /^https?:/i.test(origin) && localStorage.length > 0)
       .map(({ origin, localStorage }) => ({ origin: new URL(origin).origin, items: localStorage })),
+    // A site may keep its sign-in there, so the report lists it as it does a cookie that did not arrive.
+    leftOut: (state.data.origins ?? [])
+      .filter(({ indexedDB }) => indexedDB?.length)
+      .map(({ origin }) => ({
+        cookie: { domain: new URL(origin).hostname, name: "IndexedDB", path: "/" },
+        reason: "IndexedDB is not imported; if the site is signed out, use `lattices browser profile login`",
+      })),
   };
 }
 
