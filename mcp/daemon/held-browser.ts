@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import type { CdpConnection } from "../../lib/cdp/connection.ts";
 import type { ChromeProcess } from "../../lib/chrome/process.ts";
 import { type Deadline, endsWithin } from "../../lib/deadline.ts";
@@ -80,7 +81,9 @@ export class HeldBrowser {
   /** Pages and people change things between calls too. */
   async #keepSaving(): Promise<void> {
     const { root } = this.started.connection;
-    while (!(await endsWithin(SAVE_EVERY_MS, root.closed))) {
+    for (;;) {
+      await pause(SAVE_EVERY_MS);
+      if (root.isClosed) return;
       this.#savePersonsTabs();
       await endsWithin(SAVE_EVERY_MS, this.saveCookies());
     }
