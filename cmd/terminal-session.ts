@@ -14,13 +14,20 @@ export const BROWSER_FLAGS = {
     description: "Drive Chrome over this port, not its pipe; bare, 9334 or a free one",
   },
   cdp: { type: "string", valueHint: "URL|PORT", description: "Attach to a Chrome that you started" },
+  allow: { type: "string", valueHint: "a.com,b.com", description: "Keep to these domains, in every identity" },
 } as const satisfies ArgsDef;
 
-export function browserSettings(args: { headless?: boolean; "debug-port"?: string; cdp?: string }): SettingFlags {
+export function browserSettings(args: {
+  headless?: boolean;
+  "debug-port"?: string;
+  cdp?: string;
+  allow?: string;
+}): SettingFlags {
   return {
     headless: args.headless,
     debug_port: args["debug-port"] === "" ? "auto" : args["debug-port"],
     cdp: args.cdp,
+    allow: args.allow,
   };
 }
 

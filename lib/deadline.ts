@@ -6,6 +6,8 @@ const RETRY_PAUSES_MS = [0, 10, 20, 50];
 export class Deadline implements Disposable {
   /** What the call is waiting for, so that a timeout can say so. */
   waitingFor = "";
+  /** The call has sent input, so no failure from now on may read as if nothing had happened. */
+  hasSentInput = false;
   readonly budgetMs: number;
   readonly #controller = new AbortController();
   readonly #parent: AbortSignal | undefined;

@@ -1,6 +1,7 @@
 import { CdpError } from "../lib/cdp/session.ts";
 import { Deadline, raceSignal } from "../lib/deadline.ts";
 import { Failure, isFailure } from "../lib/failure.ts";
+import { outcomeUnknown, wasCutOff } from "../lib/tab/action.ts";
 import { parseArguments } from "./arguments.ts";
 import { DEFAULT_WAIT_MS } from "./budget.ts";
 import type { Arguments, Caller, Reply, Tool, ToolContext } from "./define-tool.ts";
@@ -37,6 +38,7 @@ export async function callTool(
   );
   deadline.check();
   const { settings, desktop } = session.client;
+  let hasRunSteps = false;
   const context: ToolContext = {
     session,
     settings,
@@ -44,14 +46,11 @@ export async function callTool(
     deadline,
     caller,
     // A step with a signal of its own outlives this call, as a replay's steps do.
-    callStep: (step, stepArgs, signal) =>
-      callTool(
-        session,
-        step,
-        stepArgs,
-        { ...caller, signal: signal ?? deadline.signal, nested: true },
-        signal ? Infinity : deadline.remainingMs,
-      ),
+    callStep(step, stepArgs, { signal, onTab } = {}) {
+      hasRunSteps = true;
+      const stepCaller = { ...caller, signal: signal ?? deadline.signal, nested: true, onTab };
+      return callTool(session, step, stepArgs, stepCaller, signal ? Infinity : deadline.remainingMs);
+    },
   };
   const overdue = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -64,6 +63,8 @@ export async function callTool(
     return await (caller.nested ? outcome : withoutPasswords(session, outcome));
   } catch (error) {
     if (isFailure(error, "timeout", "page_busy", "outcome_unknown", "browser_gone")) session.pool.checkHealth();
+    if (deadline.hasSentInput && wasCutOff(error)) throw outcomeUnknown(error);
+    if (hasRunSteps && error === overdue.signal.reason) throw outcomeUnknown(error);
     if (!(error instanceof CdpError)) throw error;
     throw new Failure("chrome_failed", `Chrome refused: ${error.message}.`, "Look at the page, and try again.", {
       cause: error,
@@ -82,6 +83,7 @@ async function run(tool: Exclude<Tool, { kind: "alias" }>, context: ToolContext,
     { ...(args as TabChoice), ref: (args.ref as string | undefined) ?? fields?.[0]?.ref },
     deadline,
   );
+  context.caller.onTab?.(tab);
   const work = (): Promise<Reply> => {
     deadline.waitingFor = "";
     const refusal = tab.refusalOf(tab.url);

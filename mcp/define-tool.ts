@@ -22,6 +22,8 @@ export interface Caller {
   /** Asks the user. */
   confirm(question: string): Promise<Consent>;
   progress(message: string): void;
+  /** Told which tab the call works on. */
+  onTab?(tab: Tab): void;
 }
 
 export interface ToolContext {
@@ -31,7 +33,7 @@ export interface ToolContext {
   deadline: Deadline;
   caller: Caller;
   /** Runs another tool as a step of this one, through the same validation, policy and deadline. */
-  callStep(tool: string, args: Arguments, signal?: AbortSignal): Promise<Reply>;
+  callStep(tool: string, args: Arguments, options?: Partial<Pick<Caller, "signal" | "onTab">>): Promise<Reply>;
 }
 
 export interface PageContext extends ToolContext {

@@ -4,10 +4,9 @@ import { maskUrl, redactUrl } from "../lib/policy/redact.ts";
 import { type Action, act } from "../lib/tab/action.ts";
 import { redactor } from "../lib/tab/console.ts";
 import { changedLines } from "../lib/tab/diff.ts";
-import { aroundMatches } from "../lib/tab/excerpt.ts";
-import { wordsOf } from "../lib/tab/markdown.ts";
+import { aroundMatches, comparable, linesHolding } from "../lib/tab/excerpt.ts";
 import { arrange, totalLength, withoutDirectives } from "../lib/tab/paging.ts";
-import { type Reading, readPage } from "../lib/tab/read.ts";
+import { type Reading, readPage, searchable, unsearched } from "../lib/tab/read.ts";
 import { shorten } from "../lib/text.ts";
 import { DEFAULT_MAX_CHARS } from "./arguments.ts";
 import type { PageContext, Reply, ToolContext } from "./define-tool.ts";
@@ -49,10 +48,8 @@ export function pagePart(
   { maxChars = DEFAULT_MAX_CHARS, find, present }: Manner,
 ): Reply {
   if (!find) return session.cursors.start("page", arrange(lines, maxChars), maxChars, present);
-  const words = find.trim().replace(/\s+/g, " ").toLowerCase();
-  const found = withoutDirectives(lines).filter(
-    (line) => wordsOf(line, false).toLowerCase().includes(words) || wordsOf(line, true).toLowerCase().includes(words),
-  );
+  const words = comparable(find);
+  const found = [...linesHolding(lines, words)].sort((a, b) => a - b).map((index) => lines[index] as string);
   const shown = found.flatMap((line) => aroundMatches(line, words));
   return { matches: found.length, ...(found.length ? session.cursors.start("page", shown, maxChars, present) : {}) };
 }
@@ -106,7 +103,9 @@ async function changes(context: PageContext, manner: Manner): Promise<Reply> {
   const now = await readPage(tab, deadline);
   tab.seen = now;
   const status = now.documentKey === before?.documentKey ? undefined : failingStatus(context);
-  return difference(context, before, now, manner, status);
+  if (!manner.find) return difference(context, before, now, manner, status);
+  const lines = await searchable(tab, deadline, now, manner.find);
+  return { ...difference(context, before, { ...now, lines }, manner, status), unsearched: unsearched(tab, lines) };
 }
 
 /** The lines that differ between two readings, or the page itself where that is the better answer. */
@@ -123,12 +122,18 @@ export function difference(
     ? { url, title }
     : { url: now.url === before?.url ? undefined : url, title: now.title === before?.title ? undefined : title };
   if (!manner.whole && before?.url === now.url && before.documentKey === now.documentKey) {
-    const current = withoutDirectives(now.lines);
-    const changed = changedLines(withoutDirectives(before.lines), current, manner.reported);
+    const [old, current] = [withoutDirectives(before.lines), withoutDirectives(now.lines)];
+    const changed = changedLines(old, current, { ...now, reported: manner.reported });
     if (changed?.length === 0) return top;
     // On a page of a few lines, what changed is the clearer answer even if it is a little longer.
     if (changed && totalLength(changed) <= Math.max(400, totalLength(current)))
       return { ...top, ...context.session.cursors.start("changed", changed, maxChars, present) };
+    // A new alert must not be left for a later part of the page.
+    const alerts = new Set(now.alerts).difference(new Set(old));
+    if (totalLength(current) > maxChars && alerts.size > 0) {
+      const lines = [...alerts, ...arrange(now.lines, maxChars).filter((line) => !alerts.has(line))];
+      return { ...top, ...context.session.cursors.start("page", lines, maxChars, present) };
+    }
   }
   return { ...top, ...status, ...pagePart(context, now.lines, manner) };
 }

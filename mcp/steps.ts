@@ -1,4 +1,5 @@
 import { type Failure, toFailure } from "../lib/failure.ts";
+import type { Tab } from "../lib/tab/tab.ts";
 import type { Arguments, Reply, ToolContext } from "./define-tool.ts";
 
 export interface Step {
@@ -21,18 +22,19 @@ export interface StepsOptions {
   /** Lets the steps outlive the call that started them, until this is aborted. */
   signal?: AbortSignal;
   onDone?(index: number, reply: Reply): void;
+  onTab?(tab: Tab): void;
 }
 
 /** The one runner of several calls: in order, through the one call path, stopping at the first failure. */
 export async function runSteps(
   context: ToolContext,
   steps: readonly Step[],
-  { signal, onDone }: StepsOptions = {},
+  { signal, onDone, onTab }: StepsOptions = {},
 ): Promise<StepsOutcome> {
   const replies: Reply[] = [];
   for (const [index, { tool, args, prepare, inspect }] of steps.entries()) {
     try {
-      const reply = await context.callStep(tool, { ...args, ...(await prepare?.()) }, signal);
+      const reply = await context.callStep(tool, { ...args, ...(await prepare?.()) }, { signal, onTab });
       inspect?.(reply);
       replies.push(reply);
       onDone?.(index, reply);

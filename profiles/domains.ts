@@ -1,16 +1,9 @@
 import { parse } from "tldts";
 import { Failure } from "../lib/failure.ts";
+import { hostOf, splitDomains } from "../lib/policy/urls.ts";
 import { shorten } from "../lib/text.ts";
 
 const MAX_DOMAINS = 200;
-const HOST = /^(?:[a-z\d_-]{1,63}(?:\.[a-z\d_-]{1,63})*|\[[\da-f:]+\])$/;
-
-/** The host in a domain or an address as people type it: lower case, in ASCII, with no dot at either end. */
-export function hostOf(typed: string): string | undefined {
-  const bare = typed.replace(/^[a-z][a-z\d+.-]*:\/\//i, "").replace(/^\./, "");
-  const host = URL.parse(`http://${bare}`)?.hostname.replace(/\.$/, "");
-  return host && HOST.test(host) ? host : undefined;
-}
 
 /** Whether unrelated owners share this name, as they do `co.uk` and `github.io`. */
 export function isPublicSuffix(host: string): boolean {
@@ -26,7 +19,7 @@ export function siteOf(host: string): string {
 
 /** An allowlist in its stored form. Each item may itself be a list. Wildcards and public suffixes are refused. */
 export function parseDomains(typed: readonly string[]): string[] {
-  const items = typed.flatMap((text) => text.split(/[\s,;，]+/)).filter(Boolean);
+  const items = typed.flatMap(splitDomains);
   if (items.length > MAX_DOMAINS) {
     throw new Failure("limit_exceeded", `More than ${MAX_DOMAINS} domains are named.`, "Name only the sites needed.");
   }

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newUser } from "./support/lattices.ts";
+import { startOwnChrome } from "./support/own-chrome.ts";
 import { startSite, until } from "./support/site.ts";
 
 const site = startSite();
@@ -122,4 +123,47 @@ test("a changed list applies to the tabs that are open", async () => {
   for (const args of [{ url: bounce }, { go: "back" }])
     expect((await agent.fail("open", args)).error).toBe("policy_denied");
   expect(site.received("/forbidden")).toHaveLength(1);
+});
+
+test("a link that its page prefetches leads nowhere outside, in an identity or an attached Chrome", async () => {
+  await setUp("--allow", "localhost");
+  const chrome = await startOwnChrome();
+  const attached = await user.connect({ args: ["--cdp", String(chrome.port), "--allow", "localhost"] });
+  for (const [one, path] of [
+    [agent, "/prefetched"],
+    [attached, "/prefetched-attached"],
+  ]) {
+    const outside = site.route(path, "Outside words", "127.0.0.1");
+    const rules = `<script type=speculationrules>{"prefetch":[{"urls":["${outside}"]}]}</script>`;
+    await one.call("open", { url: site.page(`${rules}<a href="${outside}">Go</a>`, "localhost") });
+    if (one === attached) await until(() => site.received(path).length);
+    const reply = await one.call("click", { name: "Go" });
+    expect(reply.blocked.error).toBe("policy_denied");
+    expect(reply.raw + (await one.attempt("snapshot")).raw).not.toContain("Outside words");
+  }
+  expect(site.received("/prefetched")).toEqual([]);
+  await attached.close();
+  await chrome.stop();
+});
+
+test("the allow setting holds in every identity of its session, and in no other session", async () => {
+  const outside = site.route("/beyond", "Beyond", "evil.test");
+  const confined = await user.connect({
+    env: { LATTICES_ALLOW: "https://Site.test/, other.test", LATTICES_PROFILE: "fresh" },
+  });
+  for (const args of [{}, { profile: "another" }, { mode: "regular" }])
+    expect((await confined.fail("open", { url: outside, ...args })).message).toContain(
+      "allowed for this session: site.test, other.test",
+    );
+  await confined.call("open", { url: site.page(`<a href="${outside}">Go</a>`) });
+  expect((await confined.call("click", { name: "Go", button: "middle" })).raw).not.toContain("Beyond");
+  expect((await confined.fail("open", { url: site.page("Other", "other.test"), profile: "narrow" })).message).toContain(
+    '"narrow"',
+  );
+  expect((await user.cli(["browser", "open", outside, "--profile", "another", "--allow", "site.test"])).code).toBe(1);
+  expect(site.received("/beyond")).toEqual([]);
+  const free = await user.connect({ env: { LATTICES_PROFILE: "another" } });
+  expect((await free.call("open", { url: outside })).page).toBe("Beyond\n");
+  expect((await user.cli(["config", "set", "allow", "*"])).stderr).toContain("must name domains");
+  await Promise.all([confined.close(), free.close()]);
 });

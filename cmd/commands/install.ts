@@ -6,6 +6,7 @@ import { planInstall, planRemoval } from "../../mcp/clients/install.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { printResult } from "../output.ts";
+import { BROWSER_FLAGS } from "../terminal-session.ts";
 
 function installFor(name: keyof typeof CLIENTS): Command {
   const client = CLIENTS[name];
@@ -15,17 +16,18 @@ function installFor(name: keyof typeof CLIENTS): Command {
     args: {
       profile: { type: "string", valueHint: "NAME", description: "The identity that its sessions start with" },
       toolsets: { type: "string", valueHint: "a,b|all", description: "The toolsets to list" },
+      allow: BROWSER_FLAGS.allow,
       remove: { type: "boolean", description: "Take lattices out again" },
       "dry-run": { type: "boolean", description: "Show what would be done" },
     },
     async run({ args }) {
-      const { profile, toolsets, remove, "dry-run": dryRun = false } = args;
-      const flags = Object.entries({ profile, toolsets }).flatMap(([flag, value]) =>
+      const { profile, toolsets, allow, remove, "dry-run": dryRun = false } = args;
+      const flags = Object.entries({ profile, toolsets, allow }).flatMap(([flag, value]) =>
         value === undefined ? [] : [`--${flag}`, value],
       );
       // A wrong value would only show later, as a server that does not work.
       if (flags.length > 0) {
-        const settings = resolveSettings({ profile, toolsets });
+        const settings = resolveSettings({ profile, toolsets, allow });
         identityNamed(settings.profile, settings, currentDesktop());
       }
       const { carryOut, ...plan } = remove ? planRemoval(client) : planInstall(client, flags);

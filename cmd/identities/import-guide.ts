@@ -1,4 +1,5 @@
 import { Failure, toFailure } from "../../lib/failure.ts";
+import { hostOf } from "../../lib/policy/urls.ts";
 import { plural } from "../../lib/text.ts";
 import { accessDenied } from "../../profiles/cookies/access.ts";
 import { hasExpired } from "../../profiles/cookies/cookie.ts";
@@ -11,7 +12,7 @@ import {
 } from "../../profiles/cookies/import.ts";
 import { Selection } from "../../profiles/cookies/selection.ts";
 import { findSources } from "../../profiles/cookies/sources.ts";
-import { hostOf, isPublicSuffix, siteOf } from "../../profiles/domains.ts";
+import { isPublicSuffix, siteOf } from "../../profiles/domains.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { PRESETS } from "../../profiles/presets.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";

@@ -22,6 +22,11 @@ export class CdpConnection {
     };
     this.root = new CdpSession(this.#wire);
     transport.onMessage = (message) => this.#route(JSON.parse(message) as Incoming);
+    transport.onOversize = (start, end) => {
+      // An event is lost, but an answer must not be waited for.
+      const [id, sessionId] = [/^\{"id":(\d+)/.exec(start)?.[1], /"sessionId":"(\w+)"\}$/.exec(end)?.[1]];
+      if (id) this.#route({ id: Number(id), sessionId, error: { message: "the answer is too long" } });
+    };
     transport.onClose = () => this.close();
   }
 

@@ -3,7 +3,7 @@ import { splitMessages } from "../framing.ts";
 import { log } from "../log.ts";
 import type { Transport } from "./transport.ts";
 
-const MAX_MESSAGE_BYTES = 512 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 
 /** Chrome's `--remote-debugging-pipe`: NUL-ended JSON on its descriptors 3 and 4. */
 export function pipeTransport(toChrome: Writable, fromChrome: Readable): Transport {
@@ -14,7 +14,12 @@ export function pipeTransport(toChrome: Writable, fromChrome: Readable): Transpo
       fromChrome.destroy();
     },
   };
-  const receive = splitMessages(0, MAX_MESSAGE_BYTES, (message) => transport.onMessage?.(message));
+  const receive = splitMessages(
+    0,
+    MAX_MESSAGE_BYTES,
+    (message) => transport.onMessage?.(message),
+    (start, end) => transport.onOversize?.(start, end),
+  );
   const closed = (): void => transport.onClose?.();
   fromChrome.on("data", (chunk: Buffer) => {
     try {

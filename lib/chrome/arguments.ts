@@ -50,6 +50,8 @@ export const DRIVEN_ARGUMENTS: readonly string[] = [
   // Without this, a screenshot of a background tab hangs.
   "--enable-features=CDPScreenshotNewSurface",
   `--disable-features=${DISABLED_FEATURES.join(",")}`,
+  // Chrome would request a page that failed again by itself, after the agent has been told of the failure.
+  "--disable-auto-reload",
   "--disable-backgrounding-occluded-windows",
   "--disable-renderer-backgrounding",
   "--disable-background-timer-throttling",

@@ -1,6 +1,7 @@
 import { beginAction, endAction, settle } from "./act/activity.ts";
 import { aim, frameObstacle } from "./act/aim.ts";
 import { armGuard, disarmGuard, hasPointer } from "./act/click-guard.ts";
+import { focusSignature, makeRoomForKey, spreadOverBoxes } from "./act/code-boxes.ts";
 import {
   checkText,
   chooseOptions,
@@ -27,6 +28,7 @@ import {
 } from "./act/transfer.ts";
 import { nextFrame } from "./act/turns.ts";
 import { witness } from "./act/witness.ts";
+import { causedCount } from "./read/changes.ts";
 import { frameIds } from "./read/discovered.ts";
 import {
   appearance,
@@ -40,7 +42,7 @@ import {
   viewport,
 } from "./read/measure.ts";
 import { clearLabels, drawLabels } from "./read/overlay.ts";
-import { currentControls, frameDirectives, snapshot, type ViewOptions, view } from "./read/rendering.ts";
+import { currentControls, frameDirectives, search, snapshot, type ViewOptions, view } from "./read/rendering.ts";
 import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
 import { frameBySelector, locate, ranking, weigh } from "./refs/locate.ts";
 import { rowKeys } from "./refs/named-rows.ts";
@@ -84,8 +86,13 @@ export const api = {
   scrollBy,
   scrollIntoView,
   setValue,
-  settle,
+  settle: (maxMs: number): Promise<boolean> => settle(maxMs),
   sliderPosition,
+  spreadOverBoxes,
+  makeRoomForKey,
+  focusSignature,
+  causedCount,
+  search,
   snapshot,
   viewport,
   endAction,

@@ -18,6 +18,10 @@ export const regionStart = (region: Region): string => `${DIRECTIVE}<${region}`;
 export const regionEnd = (region: Region): string => `${DIRECTIVE}>${region}`;
 /** Where the address's fragment points. */
 export const TARGET_DIRECTIVE = `${DIRECTIVE}target`;
+/** Ends a rendering that stops short of its document's end. */
+export const CUT_DIRECTIVE = `${DIRECTIVE}cut`;
+/** Stands for a frame whose content is not known yet. */
+export const UNREAD_DIRECTIVE = `${DIRECTIVE}unread`;
 export const FRAME_DIRECTIVE = `${DIRECTIVE}frame `;
 
 /** The event by which the timer shim, in the page's own world, reports to ours. */
@@ -50,6 +54,9 @@ export interface Splice {
   keepStart: number;
   keepEnd: number;
   lines: string[];
+  /** By their index among all lines: those in an alert, and those that the page keeps changing by itself. */
+  alertLines: number[];
+  tickingLines: number[];
   /** What the last action brought about that no line shows. */
   remarks: { invalid: string[]; alerts: string[] };
 }
@@ -64,6 +71,9 @@ export interface Criteria {
   row?: string | string[];
 }
 
+/** How many matches of one document are listed, unless more are needed. */
+export const MAX_MATCHES = 1000;
+
 export interface Match {
   id: number;
   visible: boolean;
@@ -73,7 +83,7 @@ export interface Match {
 
 /** A page function's way to fail; the daemon turns it into a Failure. */
 export interface Refusal {
-  code: "stale_ref" | "invalid_argument" | "not_actionable" | "not_found";
+  code: "stale_ref" | "invalid_argument" | "not_actionable" | "not_found" | "limit_exceeded";
   message: string;
   next: string;
 }

@@ -7,6 +7,9 @@ const { ELEMENT_NODE, TEXT_NODE } = Node;
 const SLOT = HTMLSlotElement.prototype;
 const { getPrototypeOf } = Object;
 
+/** How deep a recursive pass may go. A script can nest elements further than the stack allows. */
+export const MAX_DEPTH = 200;
+
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 const closedSlots = new WeakMap<Node, HTMLSlotElement>();
 

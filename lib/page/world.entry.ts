@@ -15,6 +15,8 @@ import { Refused } from "./refusal.ts";
 /** The debugger would have to copy all of a document this size to find its closed shadow roots. */
 const MAX_INSPECTED_BYTES = 20_000_000;
 
+/** A much longer message would end the connection that all sessions share. */
+const MAX_ANSWER_CHARS = 30_000_000;
 const FOR_THE_DAEMON_ALONE = new Set<keyof PageApi>(["readField", "fieldSecrets", "knownSecrets", "linkAddress"]);
 
 export type Answer = { value?: unknown; refusal?: Refusal };
@@ -30,7 +32,13 @@ const world = {
       const secrets = FOR_THE_DAEMON_ALONE.has(method) ? [] : typedPasswords();
       const mask = (_key: string, part: unknown): unknown =>
         typeof part === "string" ? maskSecrets(part, secrets) : part;
-      return JSON.stringify({ value } satisfies Answer, secrets.length ? mask : undefined);
+      const json = JSON.stringify({ value } satisfies Answer, secrets.length ? mask : undefined);
+      if (json.length <= MAX_ANSWER_CHARS) return json;
+      throw new Refused(
+        "limit_exceeded",
+        `That is more than ${MAX_ANSWER_CHARS} characters.`,
+        "Ask for a smaller part.",
+      );
     } catch (error) {
       if (error instanceof Refused) return JSON.stringify({ refusal: error.refusal } satisfies Answer);
       throw error;

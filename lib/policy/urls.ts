@@ -50,3 +50,17 @@ function isLocal({ hostname, port }: URL): boolean {
   if (port === "443") return false;
   return isLoopback(hostname) || /^[\d.]+$|^\[|^[^.]+$|\.(?:test|local|internal)$/.test(hostname);
 }
+
+const HOST = /^(?:[a-z\d_-]{1,63}(?:\.[a-z\d_-]{1,63})*|\[[\da-f:]+\])$/;
+
+/** The host in a domain or an address as people type it: lower case, in ASCII, with no dot at either end. */
+export function hostOf(typed: string): string | undefined {
+  const bare = typed.replace(/^[a-z][a-z\d+.-]*:\/\//i, "").replace(/^\./, "");
+  const host = URL.parse(`http://${bare}`)?.hostname.replace(/\.$/, "");
+  return host && HOST.test(host) ? host : undefined;
+}
+
+/** The items of lists of domains as people type them. */
+export function splitDomains(typed: string): string[] {
+  return typed.split(/[\s,;，]+/).filter(Boolean);
+}

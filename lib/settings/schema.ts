@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { hostOf, splitDomains } from "../policy/urls.ts";
 import { splitList } from "../text.ts";
 
 export const DEFAULT_IDENTITY = "agent-browser";
@@ -79,6 +80,12 @@ const folders = z._default(
   [],
 );
 
+const DOMAIN_RULE = "must name domains, such as github.com, whose subdomains are then included";
+const domain = z.pipe(
+  z.transform((value: unknown): unknown => (typeof value === "string" ? hostOf(value.trim()) : undefined)),
+  z.string(DOMAIN_RULE),
+);
+
 const lane = {
   enabled: z._default(flag, false),
   policy: z._default(oneOf(POLICIES), "manual"),
@@ -99,6 +106,10 @@ export const settingsSchema = z.strictObject({
   attach_user_data_dir: z.optional(path),
   attach_profile_dir: z.optional(path),
   attach_port: z.optional(port),
+  allow: z._default(
+    listOf(domain, (typed) => (typed.trim() ? splitDomains(typed) : [typed])),
+    [],
+  ),
   eval_mode: evalMode,
   upload_roots: folders,
   download_roots: folders,

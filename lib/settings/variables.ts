@@ -14,6 +14,7 @@ export const VARIABLES: Partial<Record<SettingName, readonly string[]>> = {
   attach_user_data_dir: ["CCS_BROWSER_USER_DATA_DIR"],
   attach_profile_dir: ["CCS_BROWSER_PROFILE_DIR"],
   attach_port: ["CCS_BROWSER_DEVTOOLS_PORT"],
+  allow: ["LATTICES_ALLOW"],
   eval_mode: ["LATTICES_EVAL_MODE", "CCS_BROWSER_EVAL_MODE"],
   upload_roots: ["LATTICES_UPLOAD_ROOTS", "CCS_BROWSER_UPLOAD_ROOTS"],
   download_roots: ["LATTICES_DOWNLOAD_ROOTS", "CCS_BROWSER_DOWNLOAD_ROOTS"],

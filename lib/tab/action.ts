@@ -6,6 +6,15 @@ import type { Tab } from "./tab.ts";
 
 const MAX_REPEATS = 3;
 const SOCKET_ANSWER_MS = 400;
+/** The page's own answers to an input, which say exactly what became of it. */
+const REFUSALS = [
+  "not_found",
+  "not_actionable",
+  "invalid_argument",
+  "script_error",
+  "stale_ref",
+  "limit_exceeded",
+] as const;
 
 /** One thing done to a tab, from its first input until its effects have settled. */
 export class Action {
@@ -13,10 +22,12 @@ export class Action {
   readonly deadline: Deadline;
   readonly startedAt = performance.now();
   inputsSent = 0;
+  /** How many requests and socket messages the page has sent since it began. */
+  effectCount = 0;
   /** The page has asked for a tab or a window that has not appeared yet. */
   expectsTab = false;
-  /** A blank page has just been put in the place of a crashed or stuck one. */
-  followsBlanking = false;
+  /** The request of a navigation that it began may have reached the server. */
+  hasNavigated = false;
   readonly popups: Tab[] = [];
   /** Why a policy stopped the navigation that it began, until a reply has said so. */
   refusal: Failure | undefined;
@@ -78,13 +89,11 @@ export class Action {
       return await tab.ask(deadline, () => {
         sent = true;
         this.inputsSent++;
+        deadline.hasSentInput = true;
         return send();
       });
     } catch (error) {
-      // Time ran out between two keys of one text.
-      if (!sent && this.inputsSent > 0 && isFailure(error, "timeout")) throw outcomeUnknown(error);
-      if (!sent || isFailure(error, "not_found", "not_actionable", "invalid_argument", "script_error", "stale_ref"))
-        throw error;
+      if (!sent || isFailure(error, ...REFUSALS)) throw error;
       if (isFailure(error, "dialog_open") || (isFailure(error, "tab_gone") && !tab.crashed)) return undefined;
       throw outcomeUnknown(error);
     }
@@ -102,6 +111,7 @@ export class Action {
 
   /** A message on a socket may get an answer, or none. */
   #awaitSocketAnswer(): void {
+    this.effectCount++;
     if (!this.claims("socket")) return;
     const answered = new Promise((resolve) =>
       this.#stopListening.push(this.tab.session.on("Network.webSocketFrameReceived", resolve)),
@@ -120,8 +130,19 @@ export class Action {
 }
 
 export function outcomeUnknown(cause: unknown): Failure {
-  const message = `The input was sent, but whether it took effect is unknown: ${toFailure(cause).message}`;
-  return new Failure("outcome_unknown", message, "Do not repeat it blindly: look at the page first.", { cause });
+  const { message: why, details } = toFailure(cause);
+  const message = `The input was sent, but whether it took effect is unknown: ${why}`;
+  return new Failure("outcome_unknown", message, "Do not repeat it blindly: look at the page first.", {
+    cause,
+    details,
+  });
+}
+
+/** Whether an error only says that the work was cut off, and nothing of what it had done by then. */
+export function wasCutOff(error: unknown): boolean {
+  return (
+    !(error instanceof Failure) || isFailure(error, "timeout", "page_busy", "tab_gone", "browser_gone", "internal")
+  );
 }
 
 export interface Acted<T> {
@@ -136,17 +157,29 @@ export async function act<T>(tab: Tab, deadline: Deadline, perform: (action: Act
   const action = new Action(tab, deadline);
   try {
     const result = await perform(action).catch((error: unknown) => {
-      const wasCutOff = !(error instanceof Failure) || isFailure(error, "tab_gone", "browser_gone", "page_busy");
-      throw wasCutOff && action.inputsSent ? outcomeUnknown(error) : error;
+      // A slow server is the usual end of a navigation, and its own error says that the request was sent.
+      const isLostLoad = action.hasNavigated && wasCutOff(error) && !isFailure(error, "timeout");
+      throw isLostLoad ? outcomeUnknown(error) : error;
     });
     const pending = await settle(action).catch((error: unknown) => {
       if (isFailure(error, "dialog_open") || (isFailure(error, "tab_gone") && !tab.crashed)) return [];
       if (isFailure(error, "timeout", "page_busy")) return ["the page, which does not answer yet"];
-      throw action.inputsSent && !isFailure(error, "cancelled") ? outcomeUnknown(error) : error;
+      throw (action.inputsSent || action.hasNavigated) && !isFailure(error, "cancelled")
+        ? outcomeUnknown(error)
+        : error;
     });
     return { result, pending };
   } finally {
+    if (tab.browser.isExternal) await stopAutoReload(action).catch(ignore);
     action.end();
     if (tab.owner === "agent" && (tab.dialog || action.popups.length > 0)) void giveFocusBack();
   }
+}
+
+/** A Chrome that was started without our switches requests a failed page again, unless its loading is stopped. */
+async function stopAutoReload({ tab, deadline }: Action): Promise<void> {
+  const { main } = tab.frames;
+  if (!main.unreachableUrl || main.phase === "started") return;
+  if (await tab.until(deadline, 500, () => main.phase === "idle"))
+    await deadline.race(tab.session.send("Page.stopLoading"));
 }

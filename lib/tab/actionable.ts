@@ -2,6 +2,7 @@ import type { Deadline } from "../deadline.ts";
 import { Failure, ignore, isFailure } from "../failure.ts";
 import type { AimOptions } from "../page/act/aim.ts";
 import type { Aim, Need, Point } from "../page/protocol.ts";
+import { outcomeUnknown } from "./action.ts";
 import { projectionOf } from "./geometry.ts";
 import { labelOf, locate, mayRetry, notFound, type Target } from "./locate.ts";
 import { refuseUnlessWeb } from "./read.ts";
@@ -87,7 +88,7 @@ export async function whenActionable<T>(
         failure = notActionable(result.reason);
       } else failure = notFound(target);
     } catch (error) {
-      if (inputs !== tab.action?.inputsSent) throw error;
+      if (inputs !== tab.action?.inputsSent) throw isFailure(error, "stale_ref") ? outcomeUnknown(error) : error;
       if (isFailure(error, "timeout") && failure) throw failure;
       // What a selector or a name found may be replaced a moment later; a ref means that one element.
       if (!isFailure(error, "stale_ref") || target.ref) throw error;

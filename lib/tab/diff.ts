@@ -6,16 +6,55 @@ import { mapLine } from "./markdown.ts";
 
 const MAX_EDITS = 1000;
 const REMOVED_LINES_SHOWN = 4;
+const TICKING_LINES_SHOWN = 3;
 const REMOVED_LINE_CHARS = 100;
 
+export interface DiffOptions {
+  /** The controls whose values do not count, as the reply gives them elsewhere. */
+  reported?: ReadonlySet<string>;
+  alerts?: ReadonlySet<string>;
+  ticking?: ReadonlySet<string>;
+}
+
 /**
- * The lines that came and went, as `+` and `-` lines, or undefined if they are too many to be of use. The values of the
- * controls in `reported` do not count, as the reply gives them elsewhere.
+ * The lines that came and went, as `+` and `-` lines, or undefined if they are too many to be of use. Alerts come first,
+ * and numbers that the page keeps changing by itself are one line at the end.
  */
 export function changedLines(
   before: readonly string[],
   after: readonly string[],
-  reported: ReadonlySet<string> = new Set(),
+  { reported = new Set(), alerts, ticking }: DiffOptions = {},
+): string[] | undefined {
+  const steady = withoutTicks(before, after, ticking);
+  const ticks = steady.filter((line, index) => line !== after[index]).length;
+  const isFolded = ticks > TICKING_LINES_SHOWN;
+  const changed = differences(before, isFolded ? steady : after, reported);
+  if (!changed) return undefined;
+  const { true: first = [], false: rest = [] } = Object.groupBy(
+    changed,
+    (line) => `${line[0] === "+" && alerts?.has(line.slice(2)) === true}`,
+  );
+  return [...first, ...rest, ...(isFolded ? [`~ ${ticks} lines whose numbers the page keeps changing by itself`] : [])];
+}
+
+/** The later lines, with each ticking one as it was before, if only its numbers differ. */
+function withoutTicks(
+  before: readonly string[],
+  after: readonly string[],
+  ticking: ReadonlySet<string> | undefined,
+): readonly string[] {
+  if (!ticking?.size) return after;
+  // Refs are numbers too, and tell rows apart.
+  const shapeOf = (line: string): string => line.replace(/[-+−▲▼]? ?\d[\d.,]*/g, "0") + line.match(REF_PATTERN);
+  const [old, current] = [new Set(before), new Set(after)];
+  const gone = Map.groupBy(before.filter((line) => !current.has(line)).reverse(), shapeOf);
+  return after.map((line) => (ticking.has(line) && !old.has(line) && gone.get(shapeOf(line))?.pop()) || line);
+}
+
+function differences(
+  before: readonly string[],
+  after: readonly string[],
+  reported: ReadonlySet<string>,
 ): string[] | undefined {
   let start = 0;
   let end = 0;

@@ -131,3 +131,17 @@ async function closedRoots({ session }: World, objectId: string): Promise<Found[
   await fetchBelow({ objectId });
   return found;
 }
+
+/** Whether an element has a key listener of its own. */
+export async function listensForKeys({ world, id }: { world: World; id: number }): Promise<boolean> {
+  const { session } = world;
+  const objectGroup = `lattices-${++lastGroup}`;
+  try {
+    const { objectId } = await world.invoke("(id) => lattices.elements.byId(id)", [{ value: id }], objectGroup);
+    const { node } = await session.send("DOM.describeNode", { objectId, depth: 0 });
+    const listeners = await listenersBelow(world, await pagesHandle(world, node.backendNodeId, objectGroup));
+    return listeners.some(({ type }) => type === "keydown" || type === "keypress");
+  } finally {
+    session.send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
+  }
+}

@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import type { CdpSession } from "../cdp/session.ts";
 import { CdpError } from "../cdp/session.ts";
 import type { Deadline } from "../deadline.ts";
 import { Failure, ignore } from "../failure.ts";
@@ -8,11 +9,11 @@ import { shorten } from "../text.ts";
 import { tokenMasker } from "./console.ts";
 import type { Frame } from "./frames.ts";
 import { onCurrentDocument } from "./read.ts";
+import { BOUNDED, expressionFor, MAX_RESULT_CHARS, TOO_LONG } from "./script.ts";
 import type { Tab } from "./tab.ts";
 
 const READONLY_WORLD = "lattices-readonly";
 const OBJECT_GROUP = "lattices-eval";
-const MAX_RESULT_CHARS = 20_000_000;
 
 /** Turns a result into JSON inside the page. It runs under the same rules as the script, so it has no side effect. */
 const TO_JSON = `function () {
@@ -61,7 +62,7 @@ async function masked(tab: Tab, value: unknown, deadline: Deadline): Promise<unk
 
 /** Runs a script in the page's own world, as its console would. */
 export function evaluateInPage(tab: Tab, script: string, deadline: Deadline): Promise<unknown> {
-  return run(tab, script, { replMode: /\bawait\b/.test(script), userGesture: true }, deadline);
+  return run(tab, script, { userGesture: true }, deadline);
 }
 
 async function maskedContext({ id, session }: Frame, secrets: string[]): Promise<number> {
@@ -86,21 +87,17 @@ async function run(
   deadline: Deadline,
 ): Promise<unknown> {
   const { throwOnSideEffect } = manner;
-  const common = { objectGroup: OBJECT_GROUP, awaitPromise: true };
-  const evaluate = (expression: string): Promise<Protocol.Runtime.EvaluateResponse> =>
-    // The timeout ends a script that spins, which would otherwise leave the page stuck.
-    session.sendUnbounded("Runtime.evaluate", {
+  const common = { objectGroup: OBJECT_GROUP };
+  const { expression, awaits } = expressionFor(script);
+  try {
+    let answer = await session.sendUnbounded("Runtime.evaluate", {
       expression,
+      // This ends a script that spins, which would otherwise leave the page stuck.
       timeout: deadline.remainingMs * 0.9,
+      replMode: awaits && !throwOnSideEffect,
       ...common,
       ...manner,
     });
-  try {
-    // An object literal would parse as a block, and a script's `const` would outlive it.
-    let answer = await evaluate(/^\s*\{[\s\S]*\}\s*$/.test(script) ? `(${script})` : `{${script}\n}`);
-    if (/^SyntaxError: Illegal return/.test(answer.exceptionDetails?.exception?.description ?? "")) {
-      answer = await evaluate(manner.replMode ? `await (async () => {${script}\n})()` : `(() => {${script}\n})()`);
-    }
     const callOn = (
       functionDeclaration: string,
       awaitPromise = true,
@@ -114,13 +111,17 @@ async function run(
       });
     // Agents often write the function that they want called.
     if (answer.result.type === "function" && /^\s*(?:async\b|\([^)]*\)\s*=>)/.test(script))
-      answer = await callOn("function () { return this(); }");
-    else if (answer.result.subtype === "promise") answer = await callOn("function () { return this; }");
-    const isObject = !answer.exceptionDetails && answer.result.objectId !== undefined;
+      answer = await callOn(`function () { return ${BOUNDED}(this()); }`, false);
+    if (!answer.exceptionDetails && answer.result.subtype === "promise")
+      answer = throwOnSideEffect
+        ? await settled(session, answer.result)
+        : await callOn(`function () { return this.then(${BOUNDED}); }`);
+    const isTooLong = answer.result.description === `Symbol(${TOO_LONG})`;
+    const isObject = !answer.exceptionDetails && answer.result.objectId !== undefined && !isTooLong;
     if (isObject) answer = await callOn(TO_JSON, false);
     if (answer.exceptionDetails) throw scriptFailure(answer.exceptionDetails, throwOnSideEffect === true);
     const { value, unserializableValue } = answer.result;
-    if ((isObject && typeof value === "number") || (typeof value === "string" && value.length > MAX_RESULT_CHARS)) {
+    if (isTooLong || (isObject && typeof value === "number")) {
       const message = `The script ran, but its result has more than ${MAX_RESULT_CHARS} characters.`;
       throw new Failure("limit_exceeded", message, "Return only the part that you need.");
     }
@@ -129,10 +130,30 @@ async function run(
     if (!(error instanceof CdpError)) throw error;
     // The script has left the page, which is an effect and no failure.
     if (!throwOnSideEffect && /navigated|destroyed|Cannot find context/.test(error.message)) return undefined;
-    throw new Failure("script_error", `The script was stopped: ${error.message}.`, "Make it do less, or raise waitMs.");
+    const next = throwOnSideEffect
+      ? "Make it do less, or raise waitMs."
+      : "What it had done by then stays done: look before running it again.";
+    throw new Failure("script_error", `The script was stopped: ${error.message}.`, next);
   } finally {
     session.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
   }
+}
+
+/** A read-only script's promise is looked into and never awaited, which would run its `then` outside the check. */
+async function settled(
+  session: CdpSession,
+  { objectId = "" }: Protocol.Runtime.RemoteObject,
+): Promise<Protocol.Runtime.EvaluateResponse> {
+  const { internalProperties } = await session.send("Runtime.getProperties", { objectId, ownProperties: true });
+  const [state, result = { type: "undefined" as const }] = ["[[PromiseState]]", "[[PromiseResult]]"].map(
+    (wanted) => internalProperties?.find(({ name }) => name === wanted)?.value,
+  );
+  if (state?.value === "fulfilled") return { result };
+  const exception = state?.value === "rejected" ? result : undefined;
+  return {
+    result,
+    exceptionDetails: { exceptionId: 0, lineNumber: 0, columnNumber: 0, text: "Waiting is not available", exception },
+  };
 }
 
 function scriptFailure({ exception, text }: Protocol.Runtime.ExceptionDetails, readonly: boolean): Failure {
@@ -150,6 +171,8 @@ function scriptFailure({ exception, text }: Protocol.Runtime.ExceptionDetails, r
   return new Failure(
     "script_error",
     message,
-    hidden ? `The page's own globals and secrets need ${forMore}.` : "Correct the script.",
+    hidden
+      ? `The page's own globals and secrets need ${forMore}.`
+      : `Correct the script.${readonly || message.startsWith("SyntaxError") ? "" : " What it did before it threw stays done."}`,
   );
 }

@@ -1,4 +1,5 @@
-import { CLOSE, OPEN, REF } from "../page/protocol.ts";
+import { CLOSE, DIRECTIVE, OPEN, REF } from "../page/protocol.ts";
+import { holdsControl, wordsOf } from "./markdown.ts";
 
 export const LONG_LINE_CHARS = 1500;
 const CONTEXT_CHARS = 200;
@@ -44,4 +45,35 @@ export function aroundMatches(line: string, words: string): string[] {
     parts.push(excerpt(line, index, index + words.length));
   }
   return parts.length ? parts : [line];
+}
+
+/** Text as a search compares it. */
+export function comparable(text: string): string {
+  return text.replace(/\s+/g, " ").trim().toLowerCase();
+}
+
+/** The indexes of the rendered lines that hold `words` in their text or states, or a part that runs on to other lines. */
+export function linesHolding(lines: readonly string[], words: string): Set<number> {
+  const wanted = comparable(words);
+  const found = new Set<number>();
+  // The end of the text so far, as far back as a match could begin, line by line.
+  let recent: { index: number; text: string }[] = [];
+  for (const [index, line] of lines.entries()) {
+    const text = line[0] === DIRECTIVE ? "" : comparable(wordsOf(line, false));
+    if (line[0] !== DIRECTIVE && holdsControl(line) && comparable(wordsOf(line, true)).includes(wanted))
+      found.add(index);
+    if (!text) continue;
+    if (text.includes(wanted)) found.add(index);
+    if (!wanted.includes(" ")) continue;
+    const before = recent.map((earlier) => earlier.text).join(" ");
+    const at = `${before.slice(1 - wanted.length)} ${text.slice(0, wanted.length - 1)}`.indexOf(wanted);
+    let reach = at === -1 ? 0 : Math.min(before.length, wanted.length - 1) - at;
+    for (const earlier of recent.toReversed()) {
+      if (reach > 0) found.add(earlier.index).add(index);
+      reach -= earlier.text.length + 1;
+    }
+    if (before.length - (recent[0]?.text.length ?? 0) > wanted.length) recent = recent.slice(1);
+    recent.push({ index, text: text.slice(-wanted.length) });
+  }
+  return found;
 }

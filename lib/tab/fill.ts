@@ -3,21 +3,26 @@ import type { FieldKind, FieldState } from "../page/protocol.ts";
 import { shorten } from "../text.ts";
 import type { Action } from "./action.ts";
 import { type Demands, NotYet, type Ready, whenActionable } from "./actionable.ts";
+import { listensForKeys } from "./discover.ts";
 import { insertText, pressNamed, typeText } from "./keyboard.ts";
 import { primaryModifier } from "./keys.ts";
 import type { Target } from "./locate.ts";
 import { click, clickReady } from "./mouse.ts";
 import type { PageElement } from "./refs.ts";
+import type { World } from "./world.ts";
 
 export type FillValue = string | number | boolean | string[];
 
 const MAX_SLIDER_STEPS = 1000;
+const REACTION_MS = 600;
 
 /** A field that has been filled, and what reading it back should give. */
 export interface Filled extends PageElement {
   label: string;
   kind: FieldKind;
   expected: string;
+  /** The boxes over which a code was spread. */
+  boxes?: number[];
 }
 
 export function onField<T>(
@@ -49,14 +54,15 @@ export function fill(action: Action, target: Target & { secret?: boolean }, valu
     }
     world.send("actOn", id).catch(ignore);
     const expected = await FILLERS[kind](action, ready, value);
-    return expected instanceof NotYet ? expected : { world, id, label, kind, expected };
+    if (expected instanceof NotYet) return expected;
+    return { world, id, label, kind, ...(typeof expected === "string" ? { expected } : expected) };
   });
 }
 
 /** Moving on to the next field commits each but the last. */
 export async function commit(action: Action, last: Filled | undefined): Promise<void> {
-  if (last?.kind !== "text" || action.isInterrupted) return;
-  await action.input(() => last.world.send("commitField", last.id).catch(ignore));
+  if (last?.kind !== "text" || last.boxes || action.isInterrupted) return;
+  await action.input(() => last.world.send("commitField", last.id, last.expected === "").catch(ignore));
 }
 
 export async function focus(
@@ -79,24 +85,40 @@ export async function enterInEditor(action: Action, { world }: PageElement, text
   if ((await action.input(() => world.send("pasteText", text))) === false) await insertText(action, text);
 }
 
-type Filler = (action: Action, field: Ready, value: FillValue) => Promise<string | NotYet>;
+type Filler = (
+  action: Action,
+  field: Ready,
+  value: FillValue,
+) => Promise<string | Pick<Filled, "expected" | "boxes"> | NotYet>;
 
 const FILLERS: Record<FieldKind, Filler> = {
   async text(action, field, value) {
     const text = String(value).replace(/\r\n?/g, "\n");
-    const [unfocused] = await Promise.all([
+    const { world, id } = field;
+    const [unfocused, , boxes, changesBefore] = await Promise.all([
       focus(action, field, "all"),
-      field.world.call(action.deadline, "checkText", field.id, text),
+      world.call(action.deadline, "checkText", id, text),
+      world.call(action.deadline, "spreadOverBoxes", id, text),
+      world.call(action.deadline, "causedCount"),
     ]);
     if (unfocused) return unfocused;
-    await (text ? insertText(action, text, true) : pressNamed(action, "Backspace"));
+    if (boxes) return fillBoxes(action, world, boxes);
+    if (!text) return clear(action, field).then(() => text);
+    const effectsBefore = action.effectCount;
+    await insertText(action, text, true);
     const kept = await readBack(action, field);
-    // A mask that works on key events takes nothing, or nonsense, from inserted text.
-    const refused = kept && text && !text.includes("\n") && !couldBeFormatted(text, kept.value);
-    if (refused && !(await focus(action, field, "all"))) {
-      await pressNamed(action, "Backspace");
-      await typeText(action, text, () => Promise.resolve());
-    }
+    if (!kept || text.includes("\n") || couldBeFormatted(text, kept.value)) return text;
+    // A mask that works on key events takes nothing, or nonsense, from inserted text. But so does a field that has sent
+    // the value and emptied itself, so it is typed again only if it listens for keys and the page has done nothing else.
+    const wasRefused = async (): Promise<boolean> => {
+      if (!(await listensForKeys(field))) return false;
+      await world.call(action.deadline, "settle", REACTION_MS);
+      const isUnchanged = (await world.call(action.deadline, "causedCount")) === changesBefore;
+      return isUnchanged && action.effectCount === effectsBefore && !action.isInterrupted;
+    };
+    if (!(await wasRefused().catch(ignore)) || (await focus(action, field, "all"))) return text;
+    await clear(action, field);
+    await typeText(action, text, () => Promise.resolve(), field);
     return text;
   },
 
@@ -168,6 +190,30 @@ const FILLERS: Record<FieldKind, Filler> = {
   },
 };
 
+/** Deletes the selection. In an empty field, Backspace would remove a tag or leave for the box before. */
+async function clear(action: Action, field: PageElement): Promise<void> {
+  if ((await readBack(action, field))?.value) await pressNamed(action, "Backspace");
+}
+
+async function fillBoxes(
+  action: Action,
+  world: World,
+  boxes: { id: number; text: string }[],
+): Promise<Pick<Filled, "expected" | "boxes">> {
+  for (const { id, text } of boxes) {
+    const box = { world, id };
+    // The last digit often sends the code, and the boxes go.
+    const state = action.isInterrupted ? undefined : await readBack(action, box);
+    if (!state || (!text && !state.value)) continue;
+    world.send("actOn", id).catch(ignore);
+    if (await focus(action, box, "all")) break;
+    await (text ? typeText(action, text, () => Promise.resolve(), box) : clear(action, box));
+    // A focus that the page moves a moment later would take the next box's key.
+    if (!action.isInterrupted) await world.call(action.deadline, "makeRoomForKey").catch(ignore);
+  }
+  return { expected: boxes.map(({ text }) => text).join(""), boxes: boxes.map(({ id }) => id) };
+}
+
 export function toBoolean(value: FillValue, label: string): boolean {
   const word = String(value).trim().toLowerCase();
   if (/^(?:true|on|yes|checked|1)$/.test(word)) return true;
@@ -188,10 +234,14 @@ function couldBeFormatted(typed: string, kept: string): boolean {
 /** What the field holds now, or undefined if the page has moved on from it. */
 export async function readBack(
   { tab, deadline }: Pick<Action, "tab" | "deadline">,
-  { world, id }: PageElement,
+  { world, id, boxes = [id] }: PageElement & Pick<Filled, "boxes">,
 ): Promise<FieldState | undefined> {
   if (tab.frames.main.phase === "started") return undefined;
-  return world.call(deadline, "readField", id).catch((error: unknown) => {
+  const joined = (all: FieldState[]): FieldState => ({
+    ...(all[0] as FieldState),
+    value: all.map(({ value }) => value).join(""),
+  });
+  return Promise.all(boxes.map((box) => world.call(deadline, "readField", box))).then(joined, (error: unknown) => {
     if (isFailure(error, "stale_ref", "dialog_open", "tab_gone", "timeout", "page_busy")) return undefined;
     throw error;
   });

@@ -21,6 +21,8 @@ export class Frame {
   unreachableUrl: string | undefined;
   loaderId = "";
   nextLoaderId = "";
+  /** How its document was requested; undefined if that was before we followed the tab. */
+  method: string | undefined;
   phase: LoadPhase = "idle";
   phaseSince = 0;
   world: World | undefined;
@@ -102,10 +104,13 @@ export class Frames {
     });
     session.on("Page.frameNavigated", ({ frame, type }) => {
       for (const child of this.childrenOf(this.#update(frame, session))) this.#remove(child);
+      if (frame.id === this.main.id) this.main.method = this.#tab.requests.document?.sent.request.method ?? "GET";
       this.setPhase(frame.id, type === "Navigation" ? "parsing" : "idle");
     });
-    session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
-      this.#ensure(frameId, session).url = url;
+    session.on("Page.navigatedWithinDocument", ({ frameId, url, navigationType }) => {
+      const frame = Object.assign(this.#ensure(frameId, session), { url });
+      // Chrome forgets a form's data once the page has rewritten its own address.
+      if (navigationType === "historyApi") frame.method = "GET";
       this.setPhase(frameId, "idle", ["requested"]);
     });
     session.on("Page.lifecycleEvent", ({ frameId, loaderId, name }) => {

@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import { isFailure } from "../failure.ts";
 import type { Action } from "./action.ts";
 import {
   type Chord,
@@ -10,6 +11,7 @@ import {
   type Modifier,
   namedKey,
 } from "./keys.ts";
+import type { PageElement } from "./refs.ts";
 
 type KeyEvent = Protocol.Input.DispatchKeyEventRequest;
 
@@ -71,22 +73,33 @@ export async function insertText(action: Action, text: string, endWithKeyUp = fa
 
 /**
  * Types key by key, so that masks, suggestions and shortcuts see each one. `newline` enters a line break. Returns how
- * many characters were left when a dialog or a navigation cut it short.
+ * many characters were left when a dialog, a navigation or a full field cut it short.
  */
 export async function typeText(
   action: Action,
   text: string,
   newline: () => Promise<void>,
+  { world }: PageElement,
   delayMs = 0,
 ): Promise<number> {
   const lines = text.replace(/\r\n?/g, "\n").split(/(\n)/).filter(Boolean);
   const pieces = text.length > MAX_KEYED_CHARS && delayMs <= 1 ? lines : lines.flatMap((line) => graphemes(line));
+  const read = (method: "makeRoomForKey" | "focusSignature"): Promise<unknown> =>
+    world.call(action.deadline, method).catch((error: unknown) => {
+      if (!isFailure(error, "stale_ref", "dialog_open", "tab_gone")) throw error;
+      return undefined;
+    });
   for (const [index, piece] of pieces.entries()) {
-    if (action.isInterrupted) return graphemes(pieces.slice(index).join("")).length;
+    const left = (): number => graphemes(pieces.slice(index).join("")).length;
+    const isFull = piece !== "\n" && !action.isInterrupted && (await read("makeRoomForKey")) === false;
+    if (action.isInterrupted) return left();
+    // Some boxes pass the focus on only when the next key comes, so a full field is offered one more.
+    const before = isFull ? await read("focusSignature") : undefined;
     if (piece === "\n") await newline();
     // A Tab key would leave the field.
     else if (piece.length > 1 || piece === "\t") await insertText(action, piece);
     else await press(action, { key: characterKey(piece), modifiers: [] });
+    if (isFull && before === (await read("focusSignature"))) return left();
     if (delayMs > 1) await action.deadline.sleep(delayMs);
   }
   return 0;

@@ -1,6 +1,6 @@
 import type { Deadline } from "../deadline.ts";
 import { Failure } from "../failure.ts";
-import { type Criteria, FRAME_DIRECTIVE, type Match, type Point, type Rect } from "../page/protocol.ts";
+import { type Criteria, FRAME_DIRECTIVE, MAX_MATCHES, type Match, type Point, type Rect } from "../page/protocol.ts";
 import type { Found } from "../page/read/measure.ts";
 import type { LabelDetail } from "../page/refs/resolve.ts";
 import type { Frame } from "./frames.ts";
@@ -25,6 +25,24 @@ export function namesElement({ ref, selector, name, role, text, x, y }: Target):
   return [ref, selector, name, role, text, x, y].some((value) => value !== undefined);
 }
 
+/** What a reading is confined to: an element, a frame, or nothing. */
+export function scopeTarget(target: Target): Target | undefined {
+  if (!namesElement(target) && target.frameSelector !== undefined) return { ...target, selector: ":root" };
+  return optionalTarget(target);
+}
+
+/** The target of a tool that also works without one. What narrows an element must not be dropped for want of one. */
+export function optionalTarget(target: Target): Target | undefined {
+  if (namesElement(target)) return target;
+  const stray = (["row", "nth", "frameSelector"] as const).find((name) => target[name]);
+  if (!stray) return undefined;
+  throw new Failure(
+    "invalid_argument",
+    `${stray} narrows an element, and none is named.`,
+    "Pass a selector or a name too.",
+  );
+}
+
 export function describeTarget({ ref, selector, name, role, text, row, nth }: Target): string {
   const parts = Object.entries({ selector, role, name, text, row, nth }).filter(([, value]) => value !== undefined);
   return ref ?? parts.map(([key, value]) => `${key} ${JSON.stringify(value)}`).join(", ");
@@ -38,29 +56,42 @@ export async function labelOf(
   return world.tab.refs.present(await world.call(deadline, "label", id, detail));
 }
 
-/** Every element that fits, in the page and the frames that it shows. `count` may be more than are listed. */
+export interface Matches {
+  /** It may be more than are listed. */
+  count: number;
+  matches: Located[];
+  /** A frame did not answer, so there may be more. */
+  isPartial: boolean;
+}
+
+/** Every element that fits, in the page and the frames that it shows. Of each document, `limit` are listed at least. */
 export function locateAll(
   tab: Tab,
   target: Target,
   deadline: Deadline,
-): Promise<{ count: number; matches: Located[] }> {
+  limit = Math.max(MAX_MATCHES, (target.nth ?? 0) + 1),
+): Promise<Matches> {
   const { selector, pierceShadow, name, role, text, row, frameSelector } = target;
-  const search = async (world: World, scope: string | undefined): Promise<{ count: number; matches: Located[] }> => {
+  const search = async (world: World, scope: string | undefined): Promise<Matches> => {
     await inspect(world, deadline);
     const own = scope
       ? { count: 0, matches: [] }
-      : await world.call(deadline, "locate", { selector, pierceShadow, name, role, text, row });
-    const found = { count: own.count, matches: own.matches.map((match) => ({ ...match, world })) };
+      : await world.call(deadline, "locate", { selector, pierceShadow, name, role, text, row }, limit);
+    const found = { count: own.count, matches: own.matches.map((match) => ({ ...match, world })), isPartial: false };
     // As in the page's own scripts, a selector that matches in a document does not go on into its frames.
     if (selector !== undefined && found.count > 0) return found;
     const frames = scope
       ? [tab.frames.get((await world.call(deadline, "frameBySelector", scope)) ?? "")]
       : await shownFrames(world, deadline);
-    for (const inner of await Promise.all(
-      frames.map((frame) => inFrame(tab, frame, deadline, (child) => search(child, undefined))),
-    )) {
-      found.count += inner?.count ?? 0;
-      found.matches.push(...(inner?.matches ?? []));
+    const inFrames = frames.map(async (frame) => {
+      const inner = await inFrame(tab, frame, deadline, (child) => search(child, undefined));
+      const isUnread = frame !== undefined && tab.frames.get(frame.id) === frame && !tab.refusalOf(frame.url);
+      return inner ?? { count: 0, matches: [], isPartial: isUnread };
+    });
+    for (const inner of await Promise.all(inFrames)) {
+      found.count += inner.count;
+      found.matches = found.matches.concat(inner.matches);
+      found.isPartial ||= inner.isPartial;
     }
     return found;
   };
@@ -78,7 +109,8 @@ export async function shownFrames(world: World, deadline: Deadline): Promise<Fra
 /** The one element that `target` names now, or undefined if there is none yet. */
 export async function locate(tab: Tab, target: Target, deadline: Deadline): Promise<PageElement | undefined> {
   const ways = [target.ref, target.x ?? target.y, target.selector ?? target.name ?? target.role ?? target.text];
-  if (ways.filter((way) => way !== undefined).length !== 1) {
+  const isNamedTwice = target.name !== undefined && target.text !== undefined && target.selector === undefined;
+  if (isNamedTwice || ways.filter((way) => way !== undefined).length !== 1) {
     const message = namesElement(target) ? "The element is named in more than one way." : "No element is named.";
     throw new Failure("invalid_argument", message, "Pass one of: ref; selector; name (and role); x and y.");
   }
@@ -103,13 +135,13 @@ export async function chooseMatch<M extends Match>(
   label: (match: M) => Promise<string>,
 ): Promise<M | undefined> {
   const visible = matches.filter((match) => match.visible);
-  const bestRank = Math.min(...visible.map(({ rank }) => rank));
+  const bestRank = visible.reduce((least, { rank }) => Math.min(least, rank), Infinity);
   const best = visible.filter(({ rank }) => rank === bestRank);
   // With a selector, `nth` counts as the page's own scripts would.
   if (target.nth !== undefined) return (target.selector === undefined ? best : matches)[target.nth];
   if (best.length <= 1) return best[0] ?? matches[0];
   const listed = await Promise.all(best.slice(0, LISTED_MATCHES).map(label));
-  const message = `${best.length} visible elements match ${describeTarget(target)}.`;
+  const message = `${best.length}${best.length >= MAX_MATCHES ? " or more" : ""} visible elements match ${describeTarget(target)}.`;
   throw new Failure("ambiguous", message, "Pass one of these refs, row (a text in its row) or nth (from 0).", {
     details: { matches: listed },
   });

@@ -1,3 +1,4 @@
+import type { Protocol } from "devtools-protocol";
 import { CdpError } from "../cdp/session.ts";
 import { type Deadline, endsWithin } from "../deadline.ts";
 import { Failure, ignore, isFailure } from "../failure.ts";
@@ -10,8 +11,8 @@ export type Step = "back" | "forward" | "reload";
 
 const STUCK_AFTER_MS = 500;
 const STOP_ROUNDS = 15;
-/** Just after processes have died, Chrome may give a load to another dead one, and then drops it. */
-const DROPPED_LOADS = 4;
+
+const WAS_REQUESTED = "The server may have had the request: open it again only if that is safe to repeat.";
 
 const LOAD_ADVICE: [RegExp, string][] = [
   [/NAME_NOT_RESOLVED|NAME_RESOLUTION/, "Check the host's spelling and the network."],
@@ -21,6 +22,8 @@ const LOAD_ADVICE: [RegExp, string][] = [
   [/TOO_MANY_REDIRECTS/, "The site redirects in a loop, often for want of a sign-in."],
   [/INVALID_AUTH/, "The site asks for HTTP authentication: put user:password@ before the host."],
   [/INTERNET_DISCONNECTED/, 'Check the network; browser_emulate {network: "online"} ends an emulated outage.'],
+  [/CACHE_MISS/, 'That page answered a form. browser_open {go: "reload"} asks before it sends the form again.'],
+  [/EMPTY_RESPONSE|CONNECTION_(?:RESET|CLOSED)|ERR_(?:ABORTED|FAILED|TIMED_OUT)/, WAS_REQUESTED],
   [/UNSAFE_PORT/, "Chrome refuses this port; serve on another."],
   [/BLOCKED_BY_CLIENT/, "An interception rule or an extension stopped it: see browser_list_intercept_rules."],
 ];
@@ -35,22 +38,15 @@ function loadFailure(url: string, errorText: string): Failure {
 /** Loads a blank page to its end, before which Chrome has no history to give. */
 async function blank(tab: Tab, deadline: Deadline): Promise<void> {
   const { main } = tab.frames;
-  const { loaderId } = main;
-  for (let count = 0; count <= DROPPED_LOADS && (tab.crashed || main.loaderId === loaderId); count++) {
-    await tab.session.send("Page.navigate", { url: "about:blank" });
-    await tab
-      .until(deadline, deadline.remainingMs, () => main.phase === "idle")
-      .catch((error: unknown) => {
-        if (!tab.crashed) throw error;
-      });
-  }
+  await tab.session.send("Page.navigate", { url: "about:blank" });
+  await tab.until(deadline, deadline.remainingMs, () => main.phase === "idle");
 }
 
 /** Makes sure that the page can be left: no dialog, no navigation in flight, no script that spins. */
 export async function makeLeavable(tab: Tab, deadline: Deadline): Promise<"kept" | "blanked" | "stuck"> {
   const { session } = tab;
   const { main } = tab.frames;
-  if (tab.crashed) return deadline.race(blank(tab, deadline)).then(() => "blanked");
+
   if (tab.dialog) await deadline.race(tab.answerDialog(false).catch(ignore));
   if (main.phase === "started") await deadline.race(session.send("Page.stopLoading").catch(ignore));
   const answered = session.send("Runtime.evaluate", { expression: "0" });
@@ -84,7 +80,10 @@ async function travel(action: Action, url: string, start: () => Promise<string |
   const { loaderId } = main;
   deadline.waitingFor = `${maskUrl(url)} to answer`;
   try {
-    const errorText = await tab.ask(deadline, start);
+    const errorText = await tab.ask(deadline, () => {
+      action.hasNavigated = true;
+      return start();
+    });
     const { refusal } = action;
     action.refusal = undefined;
     if (refusal) throw refusal;
@@ -100,13 +99,14 @@ async function travel(action: Action, url: string, start: () => Promise<string |
     if (isFailure(error, "dialog_open")) return;
     if (!isFailure(error, "timeout", "page_busy", "cancelled")) throw error;
     tab.session.send("Page.stopLoading").catch(ignore);
-    deadline.check();
-    throw error;
+    if (isFailure(error, "cancelled")) throw error;
+    const message = `Ran out of time (${deadline.budgetMs} ms) waiting for ${deadline.waitingFor}.`;
+    throw new Failure("timeout", message, `${WAS_REQUESTED} A larger waitMs gives it longer.`);
   }
   deadline.waitingFor = "";
 }
 
-export async function navigate(action: Action, url: string, repeatsLeft = DROPPED_LOADS): Promise<void> {
+export async function navigate(action: Action, url: string): Promise<void> {
   const { tab } = action;
   const { main } = tab.frames;
   const before = main.loaderId;
@@ -117,36 +117,45 @@ export async function navigate(action: Action, url: string, repeatsLeft = DROPPE
       .catch((error: unknown) => {
         throw error instanceof CdpError ? loadFailure(url, error.message) : error;
       });
-    const failed = action.followsBlanking && errorText === "net::ERR_ABORTED" ? undefined : errorText;
-    wasAnswered = Boolean(loaderId) && !isDownload && !failed;
+
+    wasAnswered = Boolean(loaderId) && !isDownload && !errorText;
     // A failing status with an empty body is still the server's answer, and a download is no failure.
-    return isDownload || failed === "net::ERR_HTTP_RESPONSE_CODE_FAILURE" ? undefined : failed;
+    return isDownload || errorText === "net::ERR_HTTP_RESPONSE_CODE_FAILURE" ? undefined : errorText;
   });
   const wasDropped = wasAnswered && main.loaderId === before && main.phase === "idle" && !tab.dialog;
-  if (wasDropped && action.followsBlanking && repeatsLeft > 0) return navigate(action, url, repeatsLeft - 1);
+
   if (wasDropped) throw loadFailure(url, "net::ERR_ABORTED");
 }
 
-export async function step(action: Action, direction: Step): Promise<void> {
-  const { tab, deadline, followsBlanking: blanked } = action;
-  const { session, frames } = tab;
-  const { currentIndex, entries } = await deadline.race(session.send("Page.getNavigationHistory"));
-  const from = blanked ? entries.findLastIndex(({ url }) => url !== "about:blank") : currentIndex;
+/** The entry of the tab's history that a step leads to. After `wasBlanked`, the blank page does not count. */
+export async function historyEntry(
+  tab: Tab,
+  direction: Step,
+  deadline: Deadline,
+  wasBlanked = false,
+): Promise<Protocol.Page.NavigationEntry> {
+  const { currentIndex, entries } = await deadline.race(tab.session.send("Page.getNavigationHistory"));
+  const from = wasBlanked ? entries.findLastIndex(({ url }) => url !== "about:blank") : currentIndex;
   const index = from + { back: -1, forward: 1, reload: 0 }[direction];
   const entry = entries[index];
   // Each tab starts blank, which is no page to go back to.
-  if (
-    !entry ||
-    !isWebAddress(entry.url) ||
-    ((blanked || (direction === "back" && index === 0)) && entry.url === "about:blank")
-  ) {
-    throw new Failure(
-      "wrong_state",
-      `There is no page to go ${direction === "reload" ? "back" : direction} to.`,
-      "Open an address with browser_open {url}.",
-    );
-  }
-  if (blanked) return navigate(action, entry.url);
+  const isStart = entry?.url === "about:blank" && (wasBlanked || (direction === "back" && index === 0));
+  if (entry && isWebAddress(entry.url) && !isStart) return entry;
+  const message = `There is no page to go ${direction === "reload" ? "back" : direction} to.`;
+  throw new Failure("wrong_state", message, "Open an address with browser_open {url}.");
+}
+
+/** Whether the tab's document answers a form. Of one that loaded before we followed the tab, only its history tells. */
+export function answersForm({ frames }: Tab, { transitionType }: Protocol.Page.NavigationEntry): boolean {
+  const { method } = frames.main;
+  return method === undefined ? transitionType === "form_submit" || transitionType === "reload" : method !== "GET";
+}
+
+export async function step(action: Action, direction: Step, { resubmit = false } = {}): Promise<void> {
+  const { tab, deadline } = action;
+  const { session, frames } = tab;
+  const entry = await historyEntry(tab, direction, deadline);
+  if (direction === "reload" && !resubmit && answersForm(tab, entry)) return tab.askToResubmit();
   await travel(action, entry.url, async () => {
     let moved = false;
     const note = (): void => {

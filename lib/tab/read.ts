@@ -1,6 +1,13 @@
 import type { Deadline } from "../deadline.ts";
 import { Failure, ignore, isFailure } from "../failure.ts";
-import { FRAME_DIRECTIVE, regionEnd, regionStart, TARGET_DIRECTIVE } from "../page/protocol.ts";
+import {
+  CUT_DIRECTIVE,
+  FRAME_DIRECTIVE,
+  regionEnd,
+  regionStart,
+  TARGET_DIRECTIVE,
+  UNREAD_DIRECTIVE,
+} from "../page/protocol.ts";
 import type { ViewOptions } from "../page/read/rendering.ts";
 import { isWebAddress } from "../policy/urls.ts";
 import { discover } from "./discover.ts";
@@ -20,6 +27,9 @@ export interface Reading {
   documentKey: number;
   /** Rendered lines of the page and its frames, in reading order, with their directives. */
   lines: string[];
+  /** Those of the lines that are in an alert, and those that the page keeps changing by itself. */
+  alerts?: ReadonlySet<string>;
+  ticking?: ReadonlySet<string>;
 }
 
 export interface ReadOptions {
@@ -28,6 +38,8 @@ export interface ReadOptions {
   /** Another manner of rendering. */
   view?: ViewOptions;
   within?: PageElement;
+  /** Only the lines that hold these words, sought in all of each document. */
+  search?: string;
 }
 
 /** A person's tab can go to Chrome's settings, a local file or a forbidden domain after an agent has selected it. */
@@ -66,7 +78,9 @@ export function readPage(tab: Tab, deadline: Deadline, options: ReadOptions = {}
       main.call(deadline, "title"),
       linesOf(options.within?.world ?? main, deadline, options),
     ]);
-    return { url: tab.url, title, documentKey: main.key, lines };
+    const marked = (kind: "alerts" | "ticking"): Set<string> =>
+      new Set(tab.frames.worlds().flatMap(({ rendering }) => rendering[kind]));
+    return { url: tab.url, title, documentKey: main.key, lines, alerts: marked("alerts"), ticking: marked("ticking") };
   });
 }
 
@@ -108,34 +122,64 @@ export function inspect(world: World, deadline: Deadline, whole = false): Promis
 }
 
 async function linesOf(world: World, deadline: Deadline, options: ReadOptions): Promise<string[]> {
-  const { whole = false, view, within } = options;
+  const { whole = false, view, within, search } = options;
   const { tab } = world;
   await inspect(world, deadline, whole);
   const own =
-    view || within
-      ? await world.call(deadline, "view", within?.id ?? null, view ?? {})
-      : await rendering(world, deadline, whole);
+    search !== undefined
+      ? await world.call(deadline, "search", within?.id ?? null, search, view ?? {})
+      : view || within
+        ? await world.call(deadline, "view", within?.id ?? null, view ?? {})
+        : await rendering(world, deadline, whole);
   if (tab.frames.childrenOf(world.frame).length === 0) return own;
   const parts = own.map(async (line): Promise<string[] | string> => {
     if (!line.startsWith(FRAME_DIRECTIVE)) return line;
     const frame = tab.frames.get(line.slice(FRAME_DIRECTIVE.length));
     if (frame && tab.refusalOf(frame.unreachableUrl ?? frame.url)) return "(a frame outside the allowed domains)";
     if (frame?.unreachableUrl) return "(a frame that could not be loaded)";
-    const inner = await inFrame(tab, frame, deadline, (child) => linesOf(child, deadline, { whole, view }));
-    return inner?.filter((text) => !PAGE_DIRECTIVES.has(text)) ?? "(a frame that has not answered yet)";
+    const inner = await inFrame(tab, frame, deadline, (child) => linesOf(child, deadline, { whole, view, search }));
+    return (
+      inner?.filter((text) => !PAGE_DIRECTIVES.has(text)) ?? [
+        "(a frame that has not answered yet)",
+        ...(frame ? [UNREAD_DIRECTIVE] : []),
+      ]
+    );
   });
   return (await Promise.all(parts)).flat();
 }
 
 async function rendering(world: World, deadline: Deadline, whole: boolean): Promise<string[]> {
   const held = world.rendering;
-  const { version, keepStart, keepEnd, lines, remarks } = await world.call(deadline, "snapshot", whole, held.version);
+  const { version, keepStart, keepEnd, remarks, ...splice } = await world.call(
+    deadline,
+    "snapshot",
+    whole,
+    held.version,
+  );
   const { tab } = world;
   for (const field of remarks.invalid) tab.notify("invalid", tab.refs.present(field));
   for (const text of remarks.alerts) tab.notify("alert_shown_briefly", tab.refs.present(text));
-  world.rendering = {
-    version,
-    lines: held.lines.slice(0, keepStart).concat(lines, held.lines.slice(held.lines.length - keepEnd)),
-  };
+  const lines = held.lines.slice(0, keepStart).concat(splice.lines, held.lines.slice(held.lines.length - keepEnd));
+  const linesAt = (indexes: number[]): string[] => indexes.map((index) => lines[index] as string);
+  world.rendering = { version, lines, alerts: linesAt(splice.alertLines), ticking: linesAt(splice.tickingLines) };
   return world.rendering.lines;
+}
+
+/** What a search of these lines could not cover. */
+export function unsearched(tab: Tab, lines: readonly string[]): string | undefined {
+  if (tab.frames.main.isNavigating) return "the rest of the page, which is still loading";
+  const isLoading = tab.frames.all().some(({ phase }) => phase === "parsing");
+  return isLoading || lines.includes(UNREAD_DIRECTIVE) ? "a frame that has not loaded yet" : undefined;
+}
+
+/** The lines in which `words` can be found: those of the reading, unless it leaves out text that might hold them. */
+export async function searchable(
+  tab: Tab,
+  deadline: Deadline,
+  { lines }: Reading,
+  words: string,
+  options: ReadOptions = {},
+): Promise<string[]> {
+  const isPartial = lines.some((line) => line === CUT_DIRECTIVE || /\|…\d+ more"/.test(line));
+  return isPartial ? (await readPage(tab, deadline, { ...options, search: words })).lines : lines;
 }

@@ -103,6 +103,7 @@ export class Requests {
       if (this.#open.get(oldest.sent.requestId) === oldest) this.#open.delete(oldest.sent.requestId);
       this.#stopAwaiting(oldest);
     }
+    if (this.#tab.action) this.#tab.action.effectCount++;
     // A worker's script is reported as finished to the worker alone.
     if (!AWAITED_TYPES.has(type) || !sent.loaderId) return;
     if (!(previous ? followsAwaited : this.#isEffect(request))) return;

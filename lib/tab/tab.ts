@@ -25,7 +25,8 @@ const MAX_NOTICES = 20;
 const SLOW_ANSWER_MS = 1000;
 
 export interface Dialog {
-  type: Protocol.Page.DialogType;
+  /** `resubmit` is the question that Chrome asks a person, but not a debugger, before it sends a form again. */
+  type: Protocol.Page.DialogType | "resubmit";
   message: string;
   defaultText?: string;
 }
@@ -99,6 +100,9 @@ export class Tab extends EventEmitter<TabEvents> {
     session.on("Page.javascriptDialogClosed", ({ result }) => {
       if (this.dialog?.type === "beforeunload" && !result) this.frames.setPhase(targetId, "idle");
       this.#closeDialog();
+    });
+    session.on("Page.frameNavigated", ({ frame }) => {
+      if (!frame.parentId && this.dialog?.type === "resubmit") this.#closeDialog();
     });
     session.on("Inspector.targetReloadedAfterCrash", () => {
       this.crashed = false;
@@ -222,10 +226,16 @@ export class Tab extends EventEmitter<TabEvents> {
   }
 
   async answerDialog(accept: boolean, promptText: string | undefined = this.#promptDefault): Promise<void> {
-    await this.session.send("Page.handleJavaScriptDialog", { accept, promptText });
+    if (this.dialog?.type === "resubmit") this.#closeDialog();
+    else await this.session.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
 
-  #openDialog({ type, message, defaultPrompt }: Protocol.Page.JavascriptDialogOpeningEvent): void {
+  askToResubmit(): void {
+    const message = "This page is the answer to a form. Reloading it sends the form again, and repeats what it did.";
+    this.#openDialog({ type: "resubmit", message });
+  }
+
+  #openDialog({ type, message, defaultPrompt }: Dialog & { defaultPrompt?: string }): void {
     this.#promptDefault = defaultPrompt;
     this.dialog = {
       type,
@@ -239,7 +249,7 @@ export class Tab extends EventEmitter<TabEvents> {
     this.#interrupt(failure);
     const siteOf = ({ url }: Tab): string | undefined => URL.parse(url)?.hostname.split(".").slice(-2).join(".");
     for (const kin of this.browser.tabs.filter((tab) => tab.opener === this || tab === this.opener)) {
-      if (kin.dialog || !(this.isBlank || kin.isBlank || siteOf(kin) === siteOf(this))) continue;
+      if (type === "resubmit" || kin.dialog || !(this.isBlank || kin.isBlank || siteOf(kin) === siteOf(this))) continue;
       kin.blockedBy = this;
       kin.#interrupt(failure);
     }

@@ -9,7 +9,7 @@ import type { PageElement } from "./refs.ts";
 
 export interface Typed extends PageElement {
   label: string;
-  /** How many characters a dialog or a navigation kept from being typed. */
+  /** How many characters a dialog, a navigation or a full field kept from being typed. */
   untyped?: number;
 }
 
@@ -42,7 +42,7 @@ export async function type(
     }
     const multiline = (await field.world.call(deadline, "tagOf", field.id)) === "textarea";
     const newline = (): Promise<void> => (multiline ? insertText(action, "\n") : pressNamed(action, "Enter"));
-    return { ...field, untyped: await typeText(action, text, newline, delayMs) };
+    return { ...field, untyped: await typeText(action, text, newline, field, delayMs) };
   };
   if (target) {
     return onField(action, target, (ready, kind) => {

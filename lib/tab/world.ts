@@ -25,7 +25,7 @@ export class World {
   readonly session: CdpSession;
   readonly context: Protocol.Runtime.ExecutionContextDescription;
   /** The document's last rendering, which the page sends changes to. */
-  rendering: { version: number; lines: string[] } = { version: -1, lines: [] };
+  rendering = { version: -1, lines: [] as string[], alerts: [] as string[], ticking: [] as string[] };
   /** What has been handed to the page's side already. */
   readonly discovered = new Set<string>();
   inspection: Promise<void> | undefined;

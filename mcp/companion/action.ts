@@ -37,7 +37,7 @@ export class CompanionAction implements Disposable {
         const { documentId } = document;
         await tab.link.ask(deadline, "prepare", tab.tabId, documentId, withTimers, this.#accept, deadline.remainingMs);
       }
-      await tab.link.ask(deadline, "watch", tab.tabId, limits.list);
+      await tab.link.ask(deadline, "watch", tab.tabId, limits.list ?? null);
       if (document) await this.page.call(document, "beginAction");
     }
     deadline.check();

@@ -1,7 +1,7 @@
 import { Failure, isFailure } from "../../lib/failure.ts";
 import { resolveLinks } from "../../lib/files.ts";
 import { namesElement, notFound } from "../../lib/tab/locate.ts";
-import { AllowedDomains } from "../../profiles/allowed-domains.ts";
+import type { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { TabFacts } from "../../profiles/companion/protocol.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import type { Reply, ToolContext } from "../define-tool.ts";
@@ -27,7 +27,7 @@ export async function callCompanion(context: ToolContext, args: CompanionArgumen
     const identity = identityNamed(session.identityName, settings, desktop);
     const isDriven = session.pool.running(resolveLinks(identity.folder)) !== undefined;
     const link = await sharedLink(identity, isDriven, deadline);
-    const limits = new AllowedDomains(identity);
+    const limits = session.allowedIn(identity);
     deadline.waitingFor = "an earlier call";
     return await link.queue.run(deadline, () => {
       deadline.waitingFor = "the page; a dialog may be waiting for the person";

@@ -1,6 +1,6 @@
 import type { Deadline } from "../../lib/deadline.ts";
 import { Failure, isFailure } from "../../lib/failure.ts";
-import { FRAME_DIRECTIVE, type Match } from "../../lib/page/protocol.ts";
+import { FRAME_DIRECTIVE, MAX_MATCHES, type Match } from "../../lib/page/protocol.ts";
 import type { Answer } from "../../lib/page/world.entry.ts";
 import { chooseMatch, type Target } from "../../lib/tab/locate.ts";
 import { FRAME_PATIENCE_MS, PAGE_DIRECTIVES, type Reading } from "../../lib/tab/read.ts";
@@ -95,7 +95,12 @@ export class CompanionPage {
     }
     const { selector, name, role, text, row } = target;
     const search = async ({ document, frames }: Branch): Promise<(Match & CompanionElement)[]> => {
-      const { matches } = await this.call(document, "locate", { selector, name, role, text, row });
+      const { matches } = await this.call(
+        document,
+        "locate",
+        { selector, name, role, text, row },
+        Math.max(MAX_MATCHES, (target.nth ?? 0) + 1),
+      );
       const own = matches.map((match) => ({ ...match, world: document }));
       if (frames.size === 0 || (selector !== undefined && own.length)) return own;
       const shown = (await this.call(document, "frameDirectives")).flatMap((line) => frames.get(indexIn(line)) ?? []);

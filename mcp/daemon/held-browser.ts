@@ -4,7 +4,6 @@ import type { ChromeProcess } from "../../lib/chrome/process.ts";
 import { type Deadline, endsWithin } from "../../lib/deadline.ts";
 import { log } from "../../lib/log.ts";
 import { Browser } from "../../lib/tab/browser.ts";
-import { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { Identity } from "../../profiles/identity.ts";
 import type { DrivenTabs } from "../../profiles/saved-tabs.ts";
 import { CookieSaver } from "./cookie-saver.ts";
@@ -46,14 +45,14 @@ export class HeldBrowser {
   readonly source: BrowserSource;
   readonly started: Started;
   readonly browser: Browser;
-  readonly allowed: AllowedDomains | undefined;
   readonly #cookies: CookieSaver;
+
   #checking: Promise<void> | undefined;
 
   constructor(source: BrowserSource, started: Started) {
     this.source = source;
     this.started = started;
-    this.allowed = source.identity && new AllowedDomains(source.identity);
+
     const { platform, isExternal } = source;
     const isSealed = !isExternal && started.headless && started.port === undefined;
     this.browser = new Browser(started.connection, { platform, isExternal, isSealed });

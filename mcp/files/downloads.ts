@@ -84,7 +84,7 @@ export class Downloads implements SessionState {
   /** What browser_set_download_behavior has set. */
   choice: { deny: boolean; quiet: boolean; folder?: string; workingFolder?: string } | undefined;
   readonly #session: Session;
-  #count = 0;
+  count = 0;
 
   constructor(session: Session) {
     this.#session = session;
@@ -95,7 +95,7 @@ export class Downloads implements SessionState {
   }
 
   begin(tabId: string, begun: Protocol.Browser.DownloadWillBeginEvent, browser: CdpSession): Download {
-    const download = new Download(`download-${++this.#count}`, tabId, begun, browser);
+    const download = new Download(`download-${++this.count}`, tabId, begun, browser);
     if (this.choice?.deny) download.cancel("Downloads are denied; browser_set_download_behavior accepts them.");
     else if (this.#running.length >= MAX_AT_ONCE) download.cancel(`${MAX_AT_ONCE} others were running.`);
     const oldest = this.all.findIndex(({ endedAt, unwanted }) => unwanted || endedAt !== undefined);

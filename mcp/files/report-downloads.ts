@@ -48,8 +48,7 @@ export const reportDownloads: TabHook = (session, tab, held) => {
   void tab.keep("downloads", (cdp) => {
     cdp.on("Runtime.bindingCalled", ({ name }) => name === DOWNLOAD_BINDING && expectDownload(tab));
     cdp.on("Network.loadingFailed", (failed) => {
-      // A page that Chrome drops after a crash looks the same.
-      if (!tab.action?.followsBlanking && becameDownload(tab, failed)) expectDownload(reporterOf(tab));
+      if (becameDownload(tab, failed)) expectDownload(reporterOf(tab));
     });
     cdp.on("Page.downloadWillBegin", ({ suggestedFilename }) => {
       const reporter = reporterOf(tab);

@@ -2,14 +2,13 @@ import { type Failure, ignore } from "../../lib/failure.ts";
 import type { Browser } from "../../lib/tab/browser.ts";
 import { answerRequests, type Checkpoint } from "../../lib/tab/gate.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
-import type { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { TabHook } from "../session/tab-hooks.ts";
 
 const DOCUMENTS = { resourceType: "Document" } as const;
 
-/** Keeps the documents of a tab within its identity's allowed domains. */
-export const confine: TabHook = (_session, tab, { allowed }) => {
-  if (!allowed) return;
+/** Keeps the documents of a tab within the allowed domains. */
+export const confine: TabHook = (session, tab, { source }) => {
+  const allowed = session.allowedIn(source.identity);
   const blockedFrames = new Set<string>();
   const checkpoint: Checkpoint = {
     pattern: DOCUMENTS,
@@ -33,7 +32,7 @@ export const confine: TabHook = (_session, tab, { allowed }) => {
   const followList = (): void => {
     const { isLimited } = allowed;
     tab.gate.set("domains", isLimited ? checkpoint : undefined).catch(ignore);
-    tab.browser.shared(FirstDocuments).confineTo(isLimited ? allowed : undefined);
+    tab.browser.shared(FirstDocuments).setConfined(tab, isLimited);
   };
   followList();
   tab.on("acting", (acting) => acting && followList());
@@ -43,10 +42,15 @@ export const confine: TabHook = (_session, tab, { allowed }) => {
     return refusalOf(url) ?? allowed.refusalOf(url);
   };
   tab.session.on("Page.frameNavigated", ({ frame }) => {
-    const refusal = !frame.parentId && tab.owner === "user" && allowed.refusalOf(frame.unreachableUrl ?? frame.url);
+    const refusal = !frame.parentId && allowed.refusalOf(frame.unreachableUrl ?? frame.url);
+    if (!refusal) return;
     // Staying attached would gather that page's console and requests for later.
-    if (refusal) tab.browser.takeAway(tab, refusal);
+    if (tab.owner === "user") return tab.browser.takeAway(tab, refusal);
+    // Chrome shows a prefetched document without asking the gate. Identities prefetch nothing; an attached Chrome may.
+    stopped(tab, refusal);
+    tab.session.send("Page.navigate", { url: "about:blank" }).catch(ignore);
   });
+  void tab.session.closed.then(() => tab.browser.shared(FirstDocuments).setConfined(tab, false));
 };
 
 function stopped(tab: Tab, refusal: Failure): void {
@@ -62,23 +66,27 @@ function stopped(tab: Tab, refusal: Failure): void {
 /** After a middle click Chrome asks for the new tab's document before any gate of that tab can stand. */
 class FirstDocuments {
   readonly #browser: Browser;
-  #allowed: AllowedDomains | undefined;
+  readonly #confined = new Set<Tab>();
 
   constructor(browser: Browser) {
     this.#browser = browser;
     answerRequests(browser.connection.root, async ({ request, frameId }) => {
-      const refusal = this.#allowed?.refusalOf(request.url);
-      if (!refusal || !(await browser.isAgentsPage(frameId))) return undefined;
+      const refusalOf = (tab: Tab): Failure | undefined => tab.refusalOf(request.url);
+      const anyRefusal = [...this.#confined].map(refusalOf).find(Boolean);
+      if (!anyRefusal || !(await browser.isAgentsPage(frameId))) return undefined;
       const tab = browser.ownerOf(frameId);
-      if (tab) stopped(tab, refusal);
-      return { fail: "Aborted" };
+      const refusal = tab ? refusalOf(tab) : anyRefusal;
+      if (tab && refusal) stopped(tab, refusal);
+      return refusal && { fail: "Aborted" };
     });
   }
 
-  confineTo(allowed: AllowedDomains | undefined): void {
-    if (allowed === this.#allowed) return;
-    this.#allowed = allowed;
+  setConfined(tab: Tab, isConfined: boolean): void {
+    const wasOn = this.#confined.size > 0;
+    if (isConfined && !tab.session.isClosed) this.#confined.add(tab);
+    else this.#confined.delete(tab);
+    if (wasOn === this.#confined.size > 0) return;
     const { root } = this.#browser.connection;
-    (allowed ? root.send("Fetch.enable", { patterns: [DOCUMENTS] }) : root.send("Fetch.disable")).catch(ignore);
+    (wasOn ? root.send("Fetch.disable") : root.send("Fetch.enable", { patterns: [DOCUMENTS] })).catch(ignore);
   }
 }

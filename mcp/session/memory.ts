@@ -24,6 +24,7 @@ export class SessionMemory {
   readonly #path: string;
   readonly #saved: Saved;
   readonly #used: Record<Counter, number>;
+  #isForgotten = false;
 
   constructor(home: string, sessionId: string) {
     const key = createHash("sha256").update(sessionId).digest("hex").slice(0, 10);
@@ -49,7 +50,8 @@ export class SessionMemory {
   }
 
   update(change: Partial<Saved>): void {
-    if (Object.entries(change).every(([key, value]) => this.#saved[key as keyof Saved] === value)) return;
+    if (this.#isForgotten || Object.entries(change).every(([key, value]) => this.#saved[key as keyof Saved] === value))
+      return;
     Object.assign(this.#saved, change);
     try {
       makePrivateFolder(dirname(this.#path));
@@ -64,7 +66,9 @@ export class SessionMemory {
     this.update(this.#used);
   }
 
+  /** Its tabs close after this, and must not write it again. */
   forget(): void {
+    this.#isForgotten = true;
     rmSync(this.#path, { force: true });
     if (existsSync(this.folder)) utimesSync(this.folder, new Date(), new Date());
   }

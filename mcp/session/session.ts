@@ -8,6 +8,8 @@ import { ATTACHED, type AttachTarget, type Toolset } from "../../lib/settings/sc
 import { refuseUnlessWeb } from "../../lib/tab/read.ts";
 import { Refs } from "../../lib/tab/refs.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
+import { AllowedDomains } from "../../profiles/allowed-domains.ts";
+import type { Identity } from "../../profiles/identity.ts";
 import { type BrowserPool, type Holder, sourceFor } from "../daemon/browser-pool.ts";
 import type { BrowserSource, HeldBrowser } from "../daemon/held-browser.ts";
 import type { ClientContext } from "../daemon/protocol.ts";
@@ -43,9 +45,9 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   readonly cursors: Cursors;
   readonly tabs: SessionTabs;
   lastCallAt = Date.now();
-  /** The tab that the latest call worked on. */
-  lastUsedTab: Tab | undefined;
+
   readonly #states = new Map<unknown, SessionState>();
+  readonly #allowed = new Map<string | undefined, AllowedDomains>();
   #attachedByFlag: AttachTarget | undefined;
   #hasEnded = false;
 
@@ -56,9 +58,14 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     this.memory = new SessionMemory(client.settings.home, client.session.id);
     this.refs = new Refs(() => this.memory.next("ref"), this.memory.last("ref"));
     this.cursors = new Cursors(this.refs.present, () => this.memory.next("cursor"));
-    this.tabs = new SessionTabs(this.memory, this.refs, (tab, held) => {
-      for (const hook of TAB_HOOKS) hook(this, tab, held);
-    });
+    this.tabs = new SessionTabs(
+      this.memory,
+      this.refs,
+      (tab, held) => {
+        for (const hook of TAB_HOOKS) hook(this, tab, held);
+      },
+      (held) => this.allowedIn(held.source.identity),
+    );
   }
 
   get description(): string {
@@ -110,6 +117,14 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     return this.#states.get(Kind) as T;
   }
 
+  /** The domains that this session's agent may visit in an identity, or in a browser that is none. */
+  allowedIn(identity: Identity | undefined): AllowedDomains {
+    const key = identity?.folder;
+    const allowed = this.#allowed.get(key) ?? new AllowedDomains(identity, () => this.client.settings.allow);
+    this.#allowed.set(key, allowed);
+    return allowed;
+  }
+
   /** Choosing an identity sticks, and closes nothing. */
   useIdentity(name: string): void {
     sourceFor(name, this.client);
@@ -137,10 +152,11 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     if (source.name !== this.identityName) this.memory.update({ identity: source.name });
   }
 
-  async openTab(deadline: Deadline): Promise<Tab> {
+  /** `id` is that of a tab whose place the new one takes. */
+  async openTab(deadline: Deadline, id?: string): Promise<Tab> {
     const held = await this.browser(deadline);
     deadline.waitingFor = "a new tab";
-    const tab = await held.browser.open(this.tabs.hostIn(held), deadline);
+    const tab = await held.browser.open(this.tabs.hostIn(held, id), deadline);
     this.select(tab);
     return tab;
   }
@@ -171,7 +187,7 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     if (!tab) throw this.tabs.missing(undefined);
     this.tabs.refuseIfSelectionLost(choice);
     if (tab.owner === "user") refuseUnlessWeb(tab);
-    this.lastUsedTab = tab;
+
     return tab;
   }
 

@@ -2,6 +2,7 @@ import { endsWithin } from "../../lib/deadline.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Refs } from "../../lib/tab/refs.ts";
 import type { Tab, TabHost } from "../../lib/tab/tab.ts";
+import type { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { HeldBrowser } from "../daemon/held-browser.ts";
 import type { SessionMemory } from "./memory.ts";
 import type { TabChoice } from "./session.ts";
@@ -20,15 +21,12 @@ export interface ListedTab {
   tab: Tab | undefined;
 }
 
-function isShown({ tab, url, held }: ListedTab): boolean {
-  return tab?.owner === "agent" || !held.allowed?.refusalOf(url);
-}
-
 /** A session's tabs, across its identities, and which is selected. */
 export class SessionTabs {
   readonly #memory: SessionMemory;
   readonly #refs: Refs;
   readonly #onTab: (tab: Tab, held: HeldBrowser) => void;
+  readonly #allowedIn: (held: HeldBrowser) => AllowedDomains;
   readonly #tabs = new Map<Tab, HeldBrowser>();
   /** By the key of the browser. */
   readonly #selected = new Map<string, Tab>();
@@ -40,7 +38,13 @@ export class SessionTabs {
   /** Why all of a browser's tabs went, until a reply has said so. */
   #untoldLoss: string | undefined;
 
-  constructor(memory: SessionMemory, refs: Refs, onTab: (tab: Tab, held: HeldBrowser) => void) {
+  constructor(
+    memory: SessionMemory,
+    refs: Refs,
+    onTab: (tab: Tab, held: HeldBrowser) => void,
+    allowedIn: (held: HeldBrowser) => AllowedDomains,
+  ) {
+    this.#allowedIn = allowedIn;
     this.#memory = memory;
     this.#refs = refs;
     this.#onTab = onTab;
@@ -56,7 +60,7 @@ export class SessionTabs {
   }
 
   get(id: string): Tab | undefined {
-    return this.all.find((tab) => tab.id === id);
+    return this.all.findLast((tab) => tab.id === id);
   }
 
   browserOf(tab: Tab): HeldBrowser | undefined {
@@ -90,13 +94,15 @@ export class SessionTabs {
       this.#personsIds.set(targetId, id);
       return { id, targetId, url, held: current as HeldBrowser, tab: undefined };
     });
-    return [...own, ...persons].filter(isShown).sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+    return [...own, ...persons]
+      .filter((listed) => this.#isShown(listed))
+      .sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
   }
 
   /** Throws for a person's tab, listed earlier, that is now outside the identity's allowed domains. */
   refuseIfOutside(id: string | undefined, current: HeldBrowser | undefined): void {
     const page = current?.browser.personsPages().find(({ targetId }) => id && this.#personsIds.get(targetId) === id);
-    const refusal = page && current?.allowed?.refusalOf(page.url);
+    const refusal = page && current && this.#allowedIn(current).refusalOf(page.url);
     if (refusal) throw refusal;
   }
 
@@ -167,6 +173,11 @@ export class SessionTabs {
       existed ? `${id} has been closed.` : `This session has no ${id}.`,
       next,
     );
+  }
+
+  #isShown({ tab, url, held }: ListedTab): boolean {
+    if (tab && this.#closing.has(tab)) return false;
+    return tab?.owner === "agent" || !this.#allowedIn(held).refusalOf(url);
   }
 
   #remove(tab: Tab, held: HeldBrowser, reason: Failure): void {

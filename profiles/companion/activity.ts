@@ -13,7 +13,7 @@ interface Watch extends Pick<Activity, "started" | "outcome"> {
 
 const watches = new Map<number, Watch>();
 
-export async function watch(tabId: number, allow: string[]): Promise<void> {
+export async function watch(tabId: number, allow: string[] | null): Promise<void> {
   const { onBeforeRequest, onCompleted, onErrorOccurred } = chrome.webRequest;
   const rounds = new Map<string, number>();
   const begin = ({ requestId, method, url, type }: chrome.webRequest.OnBeforeRequestDetails): undefined => {
@@ -53,11 +53,15 @@ export async function watch(tabId: number, allow: string[]): Promise<void> {
   onBeforeRequest.addListener(begin, filter);
   onCompleted.addListener(complete, filter);
   onErrorOccurred.addListener(fail, filter);
-  if (allow.length === 0) return;
+  if (!allow) return;
   const fence: chrome.declarativeNetRequest.Rule = {
     id: tabId,
     action: { type: "block" },
-    condition: { tabIds: [tabId], resourceTypes: ["main_frame", "sub_frame"], excludedRequestDomains: allow },
+    condition: {
+      tabIds: [tabId],
+      resourceTypes: ["main_frame", "sub_frame"],
+      excludedRequestDomains: allow.length ? allow : undefined,
+    },
   };
   await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: [tabId], addRules: [fence] });
 }

@@ -1,4 +1,4 @@
-import { hostOf } from "../domains.ts";
+import { hostOf } from "../../lib/policy/urls.ts";
 import type { Cookie, LeftOut, OriginStorage } from "./cookie.ts";
 
 export interface CookieFile {

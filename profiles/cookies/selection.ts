@@ -1,6 +1,7 @@
 import { Failure } from "../../lib/failure.ts";
+import { hostOf } from "../../lib/policy/urls.ts";
 import { splitList } from "../../lib/text.ts";
-import { hostOf, isPublicSuffix, parseDomains, siteOf } from "../domains.ts";
+import { isPublicSuffix, parseDomains, siteOf } from "../domains.ts";
 import type { CookieLabel } from "./cookie.ts";
 
 const GOOGLE_SITE = /^(?:google\.[a-z.]+|youtube\.com)$/;

@@ -1,5 +1,6 @@
 import { TIMER_EVENT } from "../protocol.ts";
 import { mutationCount } from "../read/changes.ts";
+import { attributeChangesBy, forgetCaused } from "../read/marks.ts";
 import { collectRemarks } from "./remarks.ts";
 import { nextTurn } from "./turns.ts";
 
@@ -66,10 +67,13 @@ export function listenForActivity(): void {
   performance.addEventListener(TIMER_EVENT, (event) =>
     onReport(String((event as CustomEvent).detail).split(" ") as Report),
   );
+  attributeChangesBy(isBackground);
   for (const type of INPUT_EVENTS) addEventListener(type, onInput, { capture: true, passive: true });
 }
 
-function onInput(): void {
+function onInput({ type }: Event): void {
+  // What each key puts off is its own effect, and no repeat of the last key's.
+  if (type === "keydown") action?.runs.clear();
   if (!action || cause) return;
   cause = "action";
   void nextTurn().then(() => {
@@ -131,6 +135,7 @@ function onSet(id: string, key: string, repeats: boolean, delay: number): void {
 
 export function beginAction(): void {
   collectRemarks(true);
+  forgetCaused();
   mutationsAtRound.clear();
   awaited.clear();
   action = { loading: false, startedAt: performance.now(), runs: new Map(), older: new Set(document.getAnimations()) };
@@ -158,9 +163,9 @@ function revealingAnimations(): Animation[] {
 }
 
 /** Waits, for `maxMs` at most, until what the action began in this document has run. False if it has not. */
-export async function settle(maxMs: number): Promise<boolean> {
+export async function settle(maxMs: number, isDone?: () => boolean): Promise<boolean> {
   const endsAt = performance.now() + maxMs;
-  for (let turn = 0; turn < MAX_TURNS; ) {
+  for (let turn = 0; turn < MAX_TURNS && !isDone?.(); ) {
     const mutations = mutationCount();
     await nextTurn();
     await nextTurn();
@@ -177,7 +182,7 @@ export async function settle(maxMs: number): Promise<boolean> {
       await new Promise<unknown>((resolve) => {
         wake = () => resolve(undefined);
         if (animations.length) void Promise.allSettled(animations.map(({ finished }) => finished)).then(resolve);
-        setTimeout(resolve, Math.min(250, endsAt - now));
+        setTimeout(resolve, Math.min(isDone ? 4 : 250, endsAt - now));
       });
     }
   }
@@ -198,4 +203,9 @@ export async function withShortTimers(work: () => void): Promise<void> {
   const ids = [...awaited].flatMap(([id, { dueAt }]) => (older.has(id) || dueAt > soon ? [] : [id]));
   while (ids.some((id) => awaited.has(id)) && performance.now() < soon + 200)
     await new Promise((resolve) => setTimeout(resolve, 1));
+}
+
+/** Whether the code that is running now is the page's own doing, and none of the action's. */
+function isBackground(): boolean {
+  return !action || cause === "background";
 }

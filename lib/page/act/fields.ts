@@ -9,6 +9,7 @@ import { elementById, label } from "../refs/resolve.ts";
 import { Refused } from "../refusal.ts";
 import { closest, focusedElement, holds, queryDeep } from "../tree.ts";
 import { withShortTimers } from "./activity.ts";
+import { boxesAround } from "./code-boxes.ts";
 import { witness } from "./witness.ts";
 
 /** Inputs that ignore typed text, with the form in which each takes its value. */
@@ -57,7 +58,7 @@ export function fieldOf(id: number): { id: number; kind: FieldKind } {
         !candidate.parentElement?.closest(CODE_EDITOR) &&
         (isVisible(candidate) || isToggleInput(candidate)),
     );
-    if (inner.length === 1) field = inner[0];
+    field = inner.length === 1 ? inner[0] : boxesAround(element)[0];
   }
   const kind = field && kindOf(field);
   if (field && kind) return { id: entryOf(field).id, kind };
@@ -122,9 +123,10 @@ function announceChange(element: Element): void {
  * Tells the page that the focused field has changed, which Chrome does only when it is left. Leaving it here would close
  * its suggestions, and a second event when it is left could repeat what the first one did.
  */
-export function commitField(id: number): void {
+export function commitField(id: number, isCleared: boolean): void {
   const field = elementById(id) as HTMLInputElement;
-  if (focusedElement() !== field) return;
+  // A field that has emptied itself has no change to tell of.
+  if (focusedElement() !== field || (field.value === "" && !isCleared)) return;
   field.dispatchEvent(new Event("change", { bubbles: true }));
   committed.set(field, field.value);
   const root = field.getRootNode();

@@ -1,6 +1,7 @@
 import { noteAlert } from "../act/remarks.ts";
 import { isShadowedForm } from "../forms.ts";
 import { forEachChild, isElement, parentOf } from "../tree.ts";
+import { attributeChange, causedChanges } from "./marks.ts";
 import { markPassword } from "./secrets.ts";
 
 /** Which parts of the document have changed since they were rendered. */
@@ -45,6 +46,7 @@ function note({ type, target, attributeName, oldValue, addedNodes, removedNodes 
     !isShadowedForm(target) && isElement(target) ? target : (parentOf(target) ?? (target as ShadowRoot).host);
   if (attributeName && element?.getAttribute(attributeName) === oldValue) return;
   count++;
+  if (element) attributeChange(element, type !== "attributes");
   if (attributeName === "type" && oldValue === "password") markPassword(element);
   if (attributeName === "style") restyled.set(target, performance.now());
   const arrivals = [...addedNodes].flatMap((node) =>
@@ -140,4 +142,9 @@ export function takeAddedRoot(): Element | undefined {
 
 export function wasRestyledWithin(ms: number, element: Element): boolean {
   return performance.now() - (restyled.get(element) ?? -Infinity) < ms;
+}
+
+export function causedCount(): number {
+  mutationCount();
+  return causedChanges();
 }

@@ -1,4 +1,4 @@
-import { forEachChild, isElement, isText, shadowOf } from "../tree.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../tree.ts";
 import { dependsOn } from "./changes.ts";
 import { controlRole, explicitRole, isNamedByContent } from "./roles.ts";
 import { isPassword } from "./secrets.ts";
@@ -88,7 +88,19 @@ function embeddedValue(element: Element): string {
   return (element as HTMLInputElement).value ?? element.textContent;
 }
 
+let depth = 0;
+
 function contentText(element: Element, owner: Element, withHidden = false): string {
+  if (depth > MAX_DEPTH) return element.textContent;
+  depth++;
+  try {
+    return textOfChildren(element, owner, withHidden);
+  } finally {
+    depth--;
+  }
+}
+
+function textOfChildren(element: Element, owner: Element, withHidden: boolean): string {
   let text = "";
   forEachChild(element, (child) => {
     if (isText(child)) text += asDrawn(child.data, element);

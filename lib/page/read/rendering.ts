@@ -1,8 +1,11 @@
+import { aroundMatches, linesHolding } from "../../tab/excerpt.ts";
 import { takeRemarks } from "../act/remarks.ts";
 import { FRAME_DIRECTIVE, REF, REF_PATTERN, type Splice } from "../protocol.ts";
 import { entryOf, noteActionOn, reconcile } from "../refs/registry.ts";
+import { elementById } from "../refs/resolve.ts";
 import { forgetProbes, invalidate, mutationCount, observe, runProbes, takeChanges } from "./changes.ts";
 import { type Control, controlMarkup } from "./controls.ts";
+import { takeMarks } from "./marks.ts";
 import { forgetLabels } from "./names.ts";
 import { Walk, type WalkOptions } from "./walk.ts";
 
@@ -14,6 +17,7 @@ let cache = new WeakMap<Element, string[]>();
 let drawn: Control[] = [];
 let elements = 0;
 let lines: string[] = [];
+let marks = takeMarks(lines);
 let shown: Control[] = [];
 let target: Element | undefined;
 let renderedAt = -1;
@@ -50,7 +54,12 @@ function render(whole: boolean): void {
     forgetProbes();
   }
   forgetLabels();
-  const walk = new Walk({ onControl: (control) => drawn.push(control) - 1, target, reuse: { cache, changes } });
+  const walk = new Walk({
+    onControl: (control) => drawn.push(control) - 1,
+    target,
+    marks: true,
+    reuse: { cache, changes },
+  });
   const raw = document.documentElement ? walk.lines(document.documentElement) : [];
   if (fresh) elements = walk.elements;
   const parts = raw.map((line) => (line.includes(REF) ? line.split(REF) : line));
@@ -66,6 +75,7 @@ function render(whole: boolean): void {
       ? part
       : part.map((text, index) => (index % 2 ? markedId((shown[next++] as Control).element) : text)).join(REF),
   );
+  marks = takeMarks(lines);
 }
 
 /** The controls on the page, each with the id of what it means now. */
@@ -97,11 +107,12 @@ export function snapshot(whole: boolean, heldVersion: number): Splice {
     keepStart,
     keepEnd,
     lines: lines.slice(keepStart, lines.length - keepEnd),
+    ...marks,
     remarks: takeRemarks((field) => controlMarkup(entryOf(field), markedId(field))),
   };
 }
 
-export type ViewOptions = Pick<WalkOptions, "links" | "allOptions" | "plain">;
+export type ViewOptions = Pick<WalkOptions, "links" | "allOptions" | "plain" | "unlimited">;
 
 /** A rendering of one element, or in another manner, that leaves the current one as it is. */
 export function view(root: Element, options: ViewOptions): string[] {
@@ -111,4 +122,17 @@ export function view(root: Element, options: ViewOptions): string[] {
   const mark = (_match: string, place: string): string =>
     REF + markedId((controls[Number(place)] as Control).element) + REF;
   return raw.map((line) => line.replace(REF_PATTERN, mark));
+}
+
+/**
+ * The lines that hold `words`, or a part of them that goes on in the next line, in a document of any length and with
+ * all the options of its selects. A frame's place is kept, as its lines are searched too.
+ */
+export function search(id: number | null, words: string, options: ViewOptions): string[] {
+  const root = id === null ? document.documentElement : elementById(id);
+  const lines = view(root, { ...options, allOptions: true, unlimited: true });
+  const found = linesHolding(lines, words);
+  return lines.flatMap((line, index) =>
+    found.has(index) ? aroundMatches(line, words) : line.startsWith(FRAME_DIRECTIVE) ? line : [],
+  );
 }

@@ -1,5 +1,5 @@
-import { FRAME_DIRECTIVE, regionEnd, regionStart, TARGET_DIRECTIVE } from "../protocol.ts";
-import { forEachChild, isElement, isText, shadowOf } from "../tree.ts";
+import { CUT_DIRECTIVE, DIRECTIVE, FRAME_DIRECTIVE, regionEnd, regionStart, TARGET_DIRECTIVE } from "../protocol.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../tree.ts";
 import { type Changes, observe, watch } from "./changes.ts";
 import {
   type Control,
@@ -16,6 +16,7 @@ import { frameIds } from "./discovered.ts";
 import { type HoverMap, mapHovers } from "./hover-rules.ts";
 import { areasOf } from "./image-maps.ts";
 import { Lines, prefixed, spacedLike, spannedPlaces, tableRow } from "./layout.ts";
+import { marked, markOf } from "./marks.ts";
 import { authoredName } from "./names.ts";
 import { controlRole, explicitRole, isNamedByContent, NESTED_CONTROL } from "./roles.ts";
 import { Bullets, shaped } from "./shapes.ts";
@@ -33,12 +34,19 @@ const WRAPPERS = new Map<string, [string, string]>([
   ["s", ["~~", "~~"]],
   ["sup", ["^", ""]],
 ]);
+/** Stands for the lines of an element that lies too deep for the stack, until the walk has come back for it. */
+const DEFERRED_DIRECTIVE = `${DIRECTIVE}deferred `;
+
 const styleOf = getComputedStyle.bind(window);
 
 export interface WalkOptions extends StateOptions {
   /** Text alone, with controls as the words they show. */
   plain?: boolean;
   target?: Element;
+  /** Go on to the end of the longest document. */
+  unlimited?: boolean;
+  /** Mark the text of alerts, and that of which the cause of its change is known. */
+  marks?: boolean;
   /** Notes a control, and returns the number that stands for it in the lines. */
   onControl(control: Control): number;
   /** The lines of blocks that earlier walks rendered, and what has changed since. */
@@ -55,6 +63,9 @@ export interface Scope {
   clipped: boolean;
   pointer: boolean;
   inline: boolean;
+  depth: number;
+  /** What its text is marked with. */
+  mark: string;
   parent?: Element;
   /** A clickable container, which takes the first text inside it as its name. */
   unnamed?: { element?: Element };
@@ -65,22 +76,37 @@ export interface Scope {
 export class Walk {
   elements = 0;
   #chars = 0;
+  readonly #maxChars: number;
+  readonly #deferred: [Element, Scope][] = [];
   readonly #bullets = new Bullets();
   readonly #options: WalkOptions;
   readonly #hovers: HoverMap = { triggers: new Set(), revealed: new Set() };
 
   constructor(options: WalkOptions) {
     this.#options = options;
+    this.#maxChars = options.unlimited ? Infinity : MAX_DOCUMENT_CHARS;
     mapHovers(document, this.#hovers);
   }
 
   lines(root: Element): string[] {
+    const scope = { fresh: false, muted: false, clipped: false, pointer: false, inline: false, depth: 0, mark: "" };
+    const lines = this.#linesOf(root, scope);
+    if (this.#chars <= this.#maxChars) return lines;
+    const note = `(cut after ${MAX_DOCUMENT_CHARS} characters; find searches all of it, and a selector reads a part)`;
+    return [...lines, note, CUT_DIRECTIVE];
+  }
+
+  #linesOf(root: Element, scope: Scope): string[] {
     const out = new Lines();
-    this.#element(root, out, { fresh: false, muted: false, clipped: false, pointer: false, inline: false });
+    const deferredBefore = this.#deferred.length;
+    this.#element(root, out, scope);
     out.end();
-    if (this.#chars > MAX_DOCUMENT_CHARS)
-      out.addBlock([`(cut: the document is longer than ${MAX_DOCUMENT_CHARS} characters)`]);
-    return out.done;
+    if (this.#deferred.length === deferredBefore) return out.done;
+    return out.done.flatMap((line) => {
+      const deferred =
+        line.startsWith(DEFERRED_DIRECTIVE) && this.#deferred[Number(line.slice(DEFERRED_DIRECTIVE.length))];
+      return deferred ? this.#linesOf(...deferred) : line;
+    });
   }
 
   #element(element: Element, out: Lines, outer: Scope): void {
@@ -88,7 +114,10 @@ export class Walk {
     const reusable = !outer.muted && !outer.clipped && !outer.unnamed?.element;
     const cached = reusable && !outer.fresh && !reuse?.changes.touched.has(element) && reuse?.cache.get(element);
     if (cached) return out.addBlock(cached);
-    if (this.#chars > MAX_DOCUMENT_CHARS) return;
+    if (this.#chars > this.#maxChars) return;
+    if (outer.depth > MAX_DEPTH)
+      return out.addBlock([DEFERRED_DIRECTIVE + (this.#deferred.push([element, { ...outer, depth: 0 }]) - 1)]);
+    const deferredBefore = this.#deferred.length;
     this.elements++;
     if (reuse?.changes.touched.size) reuse.cache.delete(element);
 
@@ -103,7 +132,8 @@ export class Walk {
     const targeted = element === this.#options.target;
     if (targeted) out.addBlock([TARGET_DIRECTIVE]);
 
-    const scope = { ...outer, parent: element, inline, pointer: style.cursor === "pointer" };
+    const scope = { ...outer, parent: element, inline, pointer: style.cursor === "pointer", depth: outer.depth + 1 };
+    if (this.#options.marks) scope.mark = markOf(element, outer.mark);
     scope.fresh ||= reuse?.changes.stale.has(element) ?? false;
     const clipping = !inline && clips(element, style);
     if (!inline) scope.clipped = (outer.clipped && style.position !== "fixed") || (clipping && isCollapsedBox(element));
@@ -116,9 +146,10 @@ export class Walk {
     draw(inner);
     inner.end();
     const lines = shown ? this.#framed(element, tag, style, clipping, inner.done) : inner.done;
-    if (display.startsWith("inline") && lines.length <= 1 && !FRAME_OWNERS.has(tag))
+    const isWhole = this.#deferred.length === deferredBefore && this.#chars <= this.#maxChars;
+    if (display.startsWith("inline") && lines.length <= 1 && !FRAME_OWNERS.has(tag) && !lines[0]?.startsWith(DIRECTIVE))
       return out.writeApart(lines[0] ?? "");
-    if (reusable && !targeted && tag !== "li") reuse?.cache.set(element, lines);
+    if (reusable && isWhole && !targeted && tag !== "li") reuse?.cache.set(element, lines);
     out.addBlock(tag === "li" ? prefixed(lines, this.#bullets.next(element), "  ") : lines);
   }
 
@@ -196,15 +227,15 @@ export class Walk {
     }
   }
 
-  #text(whole: string, style: CSSStyleDeclaration, out: Lines, { unnamed }: Scope): void {
-    const data = whole.slice(0, MAX_DOCUMENT_CHARS + 1);
+  #text(whole: string, style: CSSStyleDeclaration, out: Lines, { unnamed, mark }: Scope): void {
+    const data = whole.slice(0, this.#maxChars + 1);
     this.#chars += data.length;
     if (unnamed?.element && tidy(data)) {
       out.writeApart(this.#markup({ element: unnamed.element, role: "clickable", name: tidy(data) }));
       unnamed.element = undefined;
     } else if (/\n| {2}|\t/.test(data) && style.whiteSpaceCollapse !== "collapse") {
-      out.writeVerbatim(printable(data).replace(/\r\n?|[\f\u2028\u2029]/g, "\n"));
-    } else out.write(collapse(data));
+      out.writeVerbatim(marked(printable(data).replace(/\r\n?|[\f\u2028\u2029]/g, "\n"), mark));
+    } else out.write(marked(collapse(data), mark));
   }
 
   #control(element: Element, role: string, style: CSSStyleDeclaration, out: Lines, scope: Scope): void {
@@ -212,7 +243,7 @@ export class Walk {
     if (element.localName === "input" && standInFor(element)) return;
     const name = controlName(element, role);
     if (!name && element.childElementCount === 0 && element.getBoundingClientRect().width === 0) return;
-    const markup = this.#markup({ element, role, name });
+    const markup = this.#markup({ element, role, name }) + scope.mark;
     if (style.display === "inline" && role === "link") out.write(spacedLike(element.textContent, markup));
     else out.writeApart(markup);
     if (!isNamedByContent(role) || !(shadowOf(element) ?? element.querySelector(NESTED_CONTROL))) return;

@@ -1,4 +1,5 @@
 import type { Criteria, Match } from "../protocol.ts";
+import { MAX_MATCHES } from "../protocol.ts";
 import { type Control, describe, standInFor } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
 import { currentControls } from "../read/rendering.ts";
@@ -8,12 +9,10 @@ import { isInert, optionLabel } from "../read/states.ts";
 import { tidy } from "../read/text.ts";
 import { isVisible } from "../read/visibility.ts";
 import { Refused } from "../refusal.ts";
-import { closest, forEachChild, isElement, isText, queryDeep, shadowOf } from "../tree.ts";
+import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../tree.ts";
 import { areInRow } from "./named-rows.ts";
 import { entryOf } from "./registry.ts";
 import { label } from "./resolve.ts";
-
-const MAX_MATCHES = 1000;
 
 /** The parts between `>>>`, which inside a string or after a backslash is only text. */
 function stepsOf(selector: string): string[] {
@@ -81,9 +80,18 @@ export function weigh([element, rank]: [Element, number], { selector }: Criteria
   };
 }
 
+/** The first `limit` elements that fit and, beyond those, as many more of the visible ones. */
 export function locate(criteria: Criteria, limit = MAX_MATCHES): { count: number; matches: Match[] } {
   const ranked = ranking(criteria);
-  const matches = ranked.slice(0, limit).map((match) => ({ id: entryOf(match[0]).id, ...weigh(match, criteria) }));
+  const matches: Match[] = [];
+  let visibleCount = 0;
+  for (const [index, match] of ranked.entries()) {
+    if (index >= limit && visibleCount >= limit) break;
+    const weight = weigh(match, criteria);
+    const isReachable = weight.visible && Number.isInteger(weight.rank);
+    if (index < limit || isReachable) matches.push({ id: entryOf(match[0]).id, ...weight });
+    if (isReachable) visibleCount++;
+  }
   return { count: ranked.length, matches };
 }
 
@@ -143,12 +151,17 @@ function withinControls(elements: Element[]): Element[] {
 /** The innermost visible elements whose text holds `words`. */
 function textContaining(words: string): Element[] {
   const found: Element[] = [];
-  const visit = (element: Element): string => {
+  const roots: Element[] = words && document.body ? [document.body] : [];
+  const visit = (element: Element, depth: number): string => {
+    if (depth > MAX_DEPTH) {
+      roots.push(element);
+      return "";
+    }
     if (!element.checkVisibility() && getComputedStyle(element).display !== "contents") return "";
     const before = found.length;
     let text = "";
     forEachChild(element, (child) => {
-      text += isText(child) ? child.data : isElement(child) ? visit(child) : "";
+      text += isText(child) ? child.data : isElement(child) ? visit(child, depth + 1) : "";
     });
     if (found.length > before) return "";
     text = text.replace(/\s+/g, " ");
@@ -159,7 +172,7 @@ function textContaining(words: string): Element[] {
       ? `${text.slice(0, 2 * words.length)}\0${text.slice(-2 * words.length)}`
       : text;
   };
-  if (words && document.body) visit(document.body);
+  for (const root of roots) visit(root, 0);
   return found;
 }
 

@@ -1,6 +1,6 @@
 import { holdsSecret } from "../read/secrets.ts";
 import { tidy } from "../read/text.ts";
-import { forEachChild, isElement, isText, parentOf } from "../tree.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, parentOf } from "../tree.ts";
 
 const MAX_PIECES = 24;
 /** Around a link in running text, where the "row" may be a whole section. */
@@ -94,15 +94,16 @@ function looseSiblings(start: Node, side: "previousSibling" | "nextSibling", hol
 export function piecesOf(nodes: Node[], control: Element | undefined): string[] {
   const pieces = new Set<string>();
   const most = control?.localName === "a" && !control.closest("tr, li") ? MAX_PROSE_PIECES : MAX_PIECES;
-  const visit = (node: Node): void => {
-    if ((node === control && !(node instanceof HTMLInputElement)) || pieces.size > most) return;
+  const visit = (node: Node, depth: number): void => {
+    if ((node === control && !(node instanceof HTMLInputElement)) || pieces.size > most || depth > MAX_DEPTH) return;
     if (isText(node)) return void pieces.add(tidy(node.data.slice(0, MAX_PIECE_CHARS)));
     const tag = isElement(node) ? node.localName : "script";
     if (tag === "img") pieces.add(tidy((node as HTMLImageElement).alt));
     else if (tag === "input") pieces.add(textValue(node as HTMLInputElement));
-    else if (!NO_ROW_TEXT.has(tag) && isDrawn(node as Element)) forEachChild(node as Element, visit);
+    else if (!NO_ROW_TEXT.has(tag) && isDrawn(node as Element))
+      forEachChild(node as Element, (child) => visit(child, depth + 1));
   };
-  nodes.forEach(visit);
+  for (const node of nodes) visit(node, 0);
   pieces.delete("");
   return [...new Set([...pieces, ...[...pieces].map(steadyPart)])];
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/failure.ts";
+import { step } from "../../../lib/tab/navigate.ts";
 import { longText } from "../../arguments.ts";
 import { definePageTool } from "../../define-tool.ts";
 import { actAndReport } from "../../report.ts";
@@ -22,8 +23,11 @@ export const dialog = definePageTool({
         `${tab.id} has no dialog open.`,
         "A dialog that the page draws itself is answered with browser_click.",
       );
-    return actAndReport(context, async () => {
+    return actAndReport(context, async (action) => {
+      deadline.check();
+      deadline.hasSentInput = true;
       await deadline.race(owner.answerDialog(answer === "accept", text));
+      if (open.type === "resubmit" && answer === "accept") await step(action, "reload", { resubmit: true });
       return { [`${answer}ed`]: open.type };
     });
   },

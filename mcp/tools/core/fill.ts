@@ -13,7 +13,7 @@ import type { Target } from "../../../lib/tab/locate.ts";
 import { nameIn } from "../../../lib/tab/markdown.ts";
 import { markedIdOf } from "../../../lib/tab/refs.ts";
 import { elementArguments, longText, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool, type PageContext } from "../../define-tool.ts";
+import { definePageTool } from "../../define-tool.ts";
 import { effects } from "../../report.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
@@ -22,7 +22,8 @@ const MAX_FIELDS = 200;
 const value = z
   .union([longText, z.number(), z.boolean(), z.array(shortText).max(1000)])
   .meta({ listedAs: { type: "string" } });
-const field = z.strictObject({ ...elementArguments, ...moreElementArguments, value });
+const secret = z.boolean().optional().describe("Refuse a field that is not made for a secret");
+const field = z.strictObject({ ...elementArguments, ...moreElementArguments, value, secret });
 const listedField = {
   type: "object",
   properties: { ref: { type: "string" }, name: { type: "string" }, value: { type: "string" } },
@@ -48,7 +49,7 @@ export const fill = definePageTool({
   unlisted: {
     ...moreElementArguments,
     ...selectorWaitArguments,
-    secret: z.boolean().optional().describe("Refuse a field that is not made for a secret"),
+    secret,
   },
   async run(context, args) {
     const { tab, deadline } = context;
@@ -59,18 +60,35 @@ export const fill = definePageTool({
         "Call it like {ref, value} or {fields: [{ref, value}]}.",
       );
     }
-    const fields = args.fields ?? [{ ...args, value: args.value as FillValue }];
-    const { result: filled, pending } = await act(tab, deadline, (action) => fillAll(action, fields));
+    const fields = args.fields ? withSharedArguments(args.fields, args) : [{ ...args, value: args.value as FillValue }];
+    let effectCount = 0;
+    const { result: filled, pending } = await act(tab, deadline, (action) => {
+      tab.once("acting", () => {
+        effectCount = action.effectCount;
+      });
+      return fillAll(action, fields);
+    });
     const stillPending = await awaitSelector(context, args, pending);
-    const [notes, caused] = await Promise.all([
-      Promise.all(filled.map((one) => keptNote(context, one))),
+    const [states, caused] = await Promise.all([
+      Promise.all(filled.map((one) => readBack(context, one))),
       effects(context, stillPending, { reported: new Set(filled.map(markedIdOf)) }),
     ]);
-    const kept = notes.filter((note) => note !== undefined);
+    // A scanner's field, a tag box or a code that sends itself is empty because it worked.
+    const hadEffect = effectCount > 0 || (caused.changed ?? caused.page) !== undefined;
+    const isEmptied = (one: Filled, index: number): boolean =>
+      hadEffect && one.kind === "text" && one.expected !== "" && states[index]?.value === "";
+    const emptied = filled.filter(isEmptied).map(({ label }) => nameIn(label));
+    const kept = filled.flatMap((one, index) => {
+      const state = states[index];
+      return (state && !isEmptied(one, index) && keptInstead(one, state)) || [];
+    });
     const labels = filled.map(({ label }) => label);
     return {
       filled: labels.length > 1 ? labels.map(nameIn).join(", ") : labels[0],
       kept: kept.length > 1 ? kept : kept[0],
+      emptied: emptied.length
+        ? `The page acted on ${emptied.join(", ")} and emptied it. Do not enter it again.`
+        : undefined,
       skipped:
         filled.length < fields.length ? `${fields.length - filled.length} fields, as the page moved on` : undefined,
       ...caused,
@@ -88,17 +106,27 @@ async function fillAll(action: Action, fields: (Target & { value: FillValue })[]
       if (fields.length === 1) throw error;
       const { code, message, next, details } = toFailure(error);
       const done = filled.map(({ label }) => label).join(" ") || undefined;
-      throw new Failure(code, `Field ${index + 1} of ${fields.length}: ${message}`, next, {
-        cause: error,
-        details: { ...details, filled: done },
-      });
+      throw new Failure(
+        code,
+        `Field ${index + 1} of ${fields.length}: ${message}`,
+        done ? `Do not fill the earlier ones again. ${next}` : next,
+        {
+          cause: error,
+          details: { ...details, filled: done },
+        },
+      );
     }
   }
   await commit(action, filled.at(-1));
   return filled;
 }
 
-async function keptNote(context: PageContext, filled: Filled): Promise<string | undefined> {
-  const state = await readBack(context, filled);
-  return state && keptInstead(filled, state);
+/** What narrows or guards a field holds for each of `fields` that does not say otherwise. */
+function withSharedArguments<Field extends Target>(fields: Field[], args: Target & { secret?: boolean }): Field[] {
+  const { ref, selector, name, role, nth, x, y, row, frameSelector, pierceShadow, secret } = args;
+  const [stray] =
+    Object.entries({ ref, selector, name, role, nth, x, y }).find(([, given]) => given !== undefined) ?? [];
+  if (stray)
+    throw new Failure("invalid_argument", `${stray} is given beside fields.`, "Put it in the field that it names.");
+  return fields.map((one) => ({ row, frameSelector, pierceShadow, secret, ...one }));
 }

@@ -5,7 +5,7 @@ import { type NotYet, whenActionable } from "../../../lib/tab/actionable.ts";
 import { focus } from "../../../lib/tab/fill.ts";
 import { press } from "../../../lib/tab/keyboard.ts";
 import { parseChord } from "../../../lib/tab/keys.ts";
-import { focusedElement, labelOf, namesElement, type Target } from "../../../lib/tab/locate.ts";
+import { focusedElement, labelOf, optionalTarget, type Target } from "../../../lib/tab/locate.ts";
 import { hover } from "../../../lib/tab/mouse.ts";
 import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
 import { markedIdOf } from "../../../lib/tab/refs.ts";
@@ -29,7 +29,7 @@ export const type = definePageTool({
   async run(context, { text, ...args }) {
     const { tab, deadline } = context;
     const { result, pending } = await act(tab, deadline, (action) =>
-      typeInto(action, namesElement(args) ? args : undefined, text, args),
+      typeInto(action, optionalTarget(args), text, args),
     );
     const canAsk = !tab.dialog && !tab.frames.main.isNavigating;
     const label = canAsk ? await labelOf(result, deadline, "states").catch(ignore) : undefined;
@@ -85,7 +85,7 @@ async function prepare(action: Action, target: Target): Promise<{ in?: string; x
   const { tab, deadline } = action;
   refuseUnlessWeb(tab);
   const point = target.x === undefined ? undefined : (await hover(action, target)).point;
-  if (!point && namesElement(target)) {
+  if (!point && optionalTarget(target)) {
     await whenActionable(
       tab,
       target,

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import type { Deadline } from "../../../lib/deadline.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
-import { makeLeavable, navigate, step } from "../../../lib/tab/navigate.ts";
+import { historyEntry, makeLeavable, navigate, type Step, step } from "../../../lib/tab/navigate.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
 import { openInEverydayBrowser } from "../../../profiles/everyday.ts";
 import { maxChars, ref, shortText, tabArguments } from "../../arguments.ts";
@@ -45,6 +46,8 @@ export const open = defineTool({
       );
     }
     const url = go ? undefined : openableUrl(args.url ?? (await linkAddress(context, args.ref as string)));
+    if (go && newTab)
+      throw new Failure("invalid_argument", "A new tab has no history.", "Pass a url, or leave out newTab.");
     if (args.mode === "regular") return handOver(context, url, args.profile);
 
     const chosen = go
@@ -56,23 +59,30 @@ export const open = defineTool({
     const current = chosen ?? (session.tabs.isSelectionLost ? undefined : session.selectedTab);
     // A person's tab is never navigated away from under them.
     const reused = go || (!newTab && current?.owner === "agent") ? current : undefined;
-    const visit = async (tab: Tab, closed?: string): Promise<Reply> => {
-      if (closed || (args.tab === undefined && args.pageIndex === undefined)) session.select(tab);
-      session.lastUsedTab = tab;
+    const visit = async (tab: Tab, { to = url, replaces }: { to?: string; replaces?: string } = {}): Promise<Reply> => {
+      if (replaces || (args.tab === undefined && args.pageIndex === undefined)) session.select(tab);
+      context.caller.onTab?.(tab);
       return tab.enqueue(deadline, async () => {
-        const page = tab === reused ? await makeLeavable(tab, deadline) : "kept";
-        if (page === "stuck") {
-          if (go) throw new Failure("page_busy", "The page is stuck in a script.", "Leave it with browser_open {url}.");
-          // Chrome cannot end a script that spins inside the console's own code, or while its page is being left.
-          const fresh = await session.openTab(deadline);
+        const page = tab === reused ? await leave(tab, deadline) : "kept";
+        if (page === "stuck" && go)
+          throw new Failure("page_busy", "The page is stuck in a script.", "Leave it with browser_open {url}.");
+        const address = go && page !== "kept" ? (await historyEntry(tab, go, deadline, page === "blanked")).url : to;
+        // Chrome drops loads in a tab that has crashed, after the server has had them. And it cannot end a script that
+        // spins inside the console's own code, or while its page is being left.
+        if (page === "crashed" || page === "stuck") {
+          const fresh = await session.openTab(
+            deadline,
+            page === "crashed" && tab.owner === "agent" ? tab.id : undefined,
+          );
           void session.tabs.close(tab);
-          return visit(fresh, `${tab.id}, which was stuck`);
+          const lost =
+            page === "stuck" ? "which was stuck" : "which crashed; its history, emulation and rules are gone";
+          return visit(fresh, { to: address, replaces: `${tab.id}, ${lost}` });
         }
         if (!args.background) await deadline.race(tab.session.send("Page.bringToFront"));
         const travel: Parameters<typeof actAndReport>[1] = async (action) => {
-          action.followsBlanking = page === "blanked";
-          await (go ? step(action, go) : navigate(action, url as string));
-          return { tab: tab.id, replaces: closed, profile: profileOf(context, tab), created: created || undefined };
+          await (address ? navigate(action, address) : step(action, go as Step));
+          return { tab: tab.id, replaces, profile: profileOf(context, tab), created: created || undefined };
         };
         return actAndReport({ ...context, tab }, travel, { whole: true, find: args.find, maxChars: args.maxChars });
       });
@@ -80,6 +90,16 @@ export const open = defineTool({
     return visit(reused ?? (await session.openTab(deadline)));
   },
 });
+
+async function leave(tab: Tab, deadline: Deadline): Promise<"kept" | "blanked" | "stuck" | "crashed"> {
+  try {
+    const page = tab.crashed ? "crashed" : await makeLeavable(tab, deadline);
+    return tab.crashed ? "crashed" : page;
+  } catch (error) {
+    if (tab.crashed) return "crashed";
+    throw error;
+  }
+}
 
 function profileOf({ session }: ToolContext, tab: Tab): string | undefined {
   return session.tabs.browserOf(tab)?.source.name;
@@ -93,7 +113,7 @@ export async function linkAddress({ session, deadline }: ToolContext, link: stri
 }
 
 async function handOver(
-  { settings, desktop, deadline }: ToolContext,
+  { session, settings, desktop, deadline }: ToolContext,
   url: string | undefined,
   profile: string | undefined,
 ): Promise<Reply> {
@@ -105,6 +125,8 @@ async function handOver(
       next,
     );
   }
+  const refusal = session.allowedIn(undefined).refusalOf(url);
+  if (refusal) throw refusal;
   await openInEverydayBrowser(url, settings, desktop, deadline);
   return {
     url: shownUrl(url),

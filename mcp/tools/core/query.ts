@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { QUERY_FIELDS, type QueryField } from "../../../lib/page/protocol.ts";
+import { QUERY_FIELDS, type QueryField, UNREAD_DIRECTIVE } from "../../../lib/page/protocol.ts";
 import { redactor, tokenMasker } from "../../../lib/tab/console.ts";
 import {
   fractionsOf,
@@ -11,6 +11,7 @@ import {
   rectOf,
   type Target,
 } from "../../../lib/tab/locate.ts";
+import { unsearched } from "../../../lib/tab/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
 import { shorten } from "../../../lib/text.ts";
 import { elementArguments, maxChars, moreElementArguments, shortText } from "../../arguments.ts";
@@ -53,7 +54,7 @@ export const query = definePageTool({
     const counted = { exists: element !== undefined, count };
     if (!element) {
       if (attributes.length || asked?.some((field) => !(field in counted))) throw notFound(target);
-      return counted;
+      return { ...counted, unsearched: unsearched(context.tab, found.isPartial ? [UNREAD_DIRECTIVE] : []) };
     }
     const { outerHTML, ...values } = await element.world.call(deadline, "queryFields", element.id, fields, attributes);
     const reply: Reply = { element: await labelOf(element, deadline) };
@@ -76,13 +77,16 @@ export const query = definePageTool({
 });
 
 /** Several matches are no error here: the first stands for them, beside the count. */
-async function find({ tab, deadline }: PageContext, target: Target): Promise<{ element?: PageElement; count: number }> {
+async function find(
+  { tab, deadline }: PageContext,
+  target: Target,
+): Promise<{ element?: PageElement; count: number; isPartial?: boolean }> {
   if ((target.selector ?? target.name ?? target.role) === undefined || (target.ref ?? target.x) !== undefined) {
     const element = await locate(tab, target, deadline);
     return { element, count: element ? 1 : 0 };
   }
-  const { matches, count } = await locateAll(tab, target, deadline);
-  return { element: matches[target.nth ?? 0], count };
+  const { matches, ...counted } = await locateAll(tab, target, deadline);
+  return { element: matches[target.nth ?? 0], ...counted };
 }
 
 async function boxes({ tab, deadline }: PageContext, element: PageElement, fields: QueryField[]): Promise<Reply> {

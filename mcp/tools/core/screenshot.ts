@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/failure.ts";
-import { findElement, namesElement } from "../../../lib/tab/locate.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
 import { capture } from "../../../lib/tab/screenshot.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
 import { definePageTool } from "../../define-tool.ts";
@@ -40,7 +40,8 @@ export const screenshot = definePageTool({
       );
     }
     const save = fileSaver({ session, caller }, { path: outputPath, overwrite }, "screenshot.png");
-    const element = namesElement(args) ? await findElement(tab, args, deadline) : undefined;
+    const scope = scopeTarget(args);
+    const element = scope && (await findElement(tab, scope, deadline));
     const { data, area, scale, fullHeight } = await capture(
       tab,
       { ...args, element, forFile: !includeImage },

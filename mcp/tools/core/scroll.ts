@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Failure, ignore } from "../../../lib/failure.ts";
 import type { Distance } from "../../../lib/page/act/scroll.ts";
 import { act } from "../../../lib/tab/action.ts";
-import { findElement, namesElement } from "../../../lib/tab/locate.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
 import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
 import { definePageTool } from "../../define-tool.ts";
@@ -47,6 +47,12 @@ export const scroll = definePageTool({
     const intoView = behavior === "into-view" || (namesElement(target) && !byOffset && !direction && !amount);
     if (intoView && !namesElement(target))
       throw new Failure("invalid_argument", "into-view needs an element.", "Pass a ref or a selector.");
+    if (byOffset && (direction ?? amount) !== undefined)
+      throw new Failure(
+        "invalid_argument",
+        "The distance is given in two ways.",
+        "Pass direction and amount, or deltaX and deltaY.",
+      );
     const [across, down] = DIRECTIONS[direction ?? "down"];
     const size = amount ?? SCREENFUL;
     const distance: Distance = byOffset
@@ -54,7 +60,7 @@ export const scroll = definePageTool({
       : { x: across * size, y: down * size, unit: amount ? "pixels" : "screens" };
     const { result, pending } = await act(tab, deadline, async (action) => {
       refuseUnlessWeb(tab);
-      const named = namesElement(target) ? target : target.frameSelector && { ...target, selector: ":root" };
+      const named = scopeTarget(target);
       const { world, id } = named
         ? await findElement(tab, named, deadline)
         : { world: await tab.mainWorld(deadline), id: null };

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { findElement, namesElement, type Target } from "../../../lib/tab/locate.ts";
+import { findElement, scopeTarget, type Target } from "../../../lib/tab/locate.ts";
 import { holdsControl } from "../../../lib/tab/markdown.ts";
 import { arrange } from "../../../lib/tab/paging.ts";
-import { readPage } from "../../../lib/tab/read.ts";
+import { readPage, searchable, unsearched } from "../../../lib/tab/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
 import { plural } from "../../../lib/text.ts";
 import { elementArguments, maxChars, moreElementArguments, shortText } from "../../arguments.ts";
@@ -13,7 +13,8 @@ const { name, ...scopeArguments } = elementArguments;
 const cursor = shortText.optional().describe("Continue an earlier reply");
 
 async function scopeOf({ tab, deadline }: PageContext, target: Target): Promise<PageElement | undefined> {
-  return namesElement(target) ? findElement(tab, target, deadline) : undefined;
+  const scope = scopeTarget(target);
+  return scope && findElement(tab, scope, deadline);
 }
 
 export const snapshot = definePageTool({
@@ -46,12 +47,15 @@ export const snapshot = definePageTool({
     const reading = await readPage(tab, deadline, { whole: true, view, within });
     if (!view) tab.seen = reading;
     const errors = tab.console.entries.filter(({ level, reported }) => level === "error" && !reported).length;
-    const lines = mode === "interactive" ? reading.lines.filter(holdsControl) : reading.lines;
+    const all = args.find ? await searchable(tab, deadline, reading, args.find, { view, within }) : reading.lines;
+    const lines = mode === "interactive" ? all.filter(holdsControl) : all;
     return {
       tab: tab.id,
       ...heading(reading),
       ...tab.takeNotices(),
       console: errors ? `${plural(errors, "error")}; see browser_console` : undefined,
+      unsearched: args.find && unsearched(tab, all),
+      pending: !args.find && tab.frames.main.isNavigating ? ["loading"] : undefined,
       ...pagePart(context, lines, args),
     };
   },

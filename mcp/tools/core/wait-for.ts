@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Failure, isFailure } from "../../../lib/failure.ts";
-import { describeTarget, locateAll, namesElement, type Target } from "../../../lib/tab/locate.ts";
+import { describeTarget, locateAll, namesElement, scopeTarget, type Target } from "../../../lib/tab/locate.ts";
 import { wordsOf } from "../../../lib/tab/markdown.ts";
 import { withoutDirectives } from "../../../lib/tab/paging.ts";
-import { readPage } from "../../../lib/tab/read.ts";
+import { readPage, searchable, unsearched } from "../../../lib/tab/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
 import { MAX_WAIT_MS } from "../../budget.ts";
@@ -61,7 +61,13 @@ export const waitFor = definePageTool({
       .describe("existence {exists}, visibility {visibility, opacityGt} or text {includes}"),
   },
   async run(context, { text, url, gone, condition: asked, ...target }) {
-    const goal: Goal = { target, text, url, gone };
+    if (asked && (asked.kind === "text" ? text !== undefined : gone))
+      throw new Failure(
+        "invalid_argument",
+        "condition says it all, and is given beside text or gone.",
+        "Pass one of them.",
+      );
+    const goal: Goal = { target: scopeTarget(target) ?? target, text, url, gone };
     if (asked?.kind === "text") Object.assign(goal, { text: asked.includes, exactCase: true });
     else if (asked?.kind === "existence") Object.assign(goal, { mayBeHidden: true, gone: !asked.exists });
     else if (asked) Object.assign(goal, { gone: asked.visibility === "hidden", opacityAbove: asked.opacityGt });
@@ -75,7 +81,7 @@ export const waitFor = definePageTool({
     if (await reach(context, goal)) return { satisfied: true, ...(await effects(context, [])) };
     const next = "See what the page shows with browser_snapshot, or wait longer with waitMs.";
     throw new Failure("timeout", `Waited ${context.deadline.budgetMs} ms for ${describeGoal(goal)}.`, next, {
-      details: context.tab.takeNotices(),
+      details: { unsearched: unsearched(context.tab, []), ...context.tab.takeNotices() },
     });
   },
 });
@@ -116,7 +122,9 @@ async function reach(context: PageContext, goal: Goal, reserveMs = 0): Promise<b
   deadline.waitingFor = describeGoal(goal);
   const look = (): Promise<boolean | undefined> =>
     isPresent(context, goal).catch((error: unknown) => {
-      if (isFailure(error, "stale_ref")) return false;
+      // An element that was replaced while it was looked at may still be there; one that a ref names is not.
+      if (isFailure(error, "stale_ref"))
+        return goal.target.ref && !context.tab.frames.main.isNavigating ? false : undefined;
       // A slow server or a long script is what a wait is for.
       if (isFailure(error, "page_busy") && deadline.remainingMs > 0) return undefined;
       throw error;
@@ -133,29 +141,46 @@ async function reach(context: PageContext, goal: Goal, reserveMs = 0): Promise<b
   }
 }
 
+/** Undefined while it cannot be told: what is missing from a page that is still loading may yet come. */
 async function isPresent(
   context: PageContext,
   { target, text, exactCase, url, mayBeHidden, opacityAbove }: Goal,
-): Promise<boolean> {
+): Promise<boolean | undefined> {
   const { tab, deadline } = context;
-  if (url !== undefined && (!tab.url.includes(url) || tab.frames.main.isNavigating)) return false;
-  const hasText = async (within: PageElement | undefined): Promise<boolean> => {
+  if (url !== undefined && tab.frames.main.isNavigating) return undefined;
+  if (url !== undefined && !tab.url.includes(url)) return false;
+  const hasText = async (within: PageElement | undefined): Promise<boolean | undefined> => {
     if (text === undefined) return true;
-    const { lines } = await readPage(tab, deadline, { within });
-    const comparable = (words: string): string => (exactCase ? words : words.toLowerCase()).replace(/\s+/g, " ");
-    return comparable(
-      withoutDirectives(lines)
-        .map((line) => wordsOf(line, false))
-        .join(" "),
-    ).includes(comparable(text));
+    const wasLoading = unsearched(tab, []);
+    const reading = await readPage(tab, deadline, { within });
+    const lines = await searchable(tab, deadline, reading, text, { within });
+    const plain = (words: string): string => (exactCase ? words : words.toLowerCase()).replace(/\s+/g, " ");
+    const shown = withoutDirectives(lines).map((line) => wordsOf(line, false));
+    return plain(shown.join(" ")).includes(plain(text)) || ((wasLoading ?? unsearched(tab, lines)) ? undefined : false);
   };
   if (!namesElement(target)) return hasText(undefined);
-  const all: PageElement[] = target.ref
-    ? [tab.refs.element(target.ref)]
-    : (await locateAll(tab, target, deadline)).matches;
-  for (const element of target.nth === undefined ? all.slice(0, 100) : all.slice(target.nth, target.nth + 1)) {
-    const { visible, opacity } = await element.world.call(deadline, "appearance", element.id);
-    if ((mayBeHidden || (visible && opacity > (opacityAbove ?? 0))) && (await hasText(element))) return true;
+  let isUnsure = unsearched(tab, []) !== undefined;
+  let candidates: PageElement[];
+  if (target.ref) candidates = [tab.refs.element(target.ref)];
+  else {
+    const needsAll = text !== undefined || opacityAbove !== undefined;
+    const { matches, isPartial } = await locateAll(
+      tab,
+      target,
+      deadline,
+      needsAll ? Number.MAX_SAFE_INTEGER : undefined,
+    );
+    const named = target.nth === undefined ? matches : matches.slice(target.nth, target.nth + 1);
+    candidates = named.filter(({ visible }) => visible || mayBeHidden);
+    isUnsure ||= isPartial || unsearched(tab, []) !== undefined;
   }
-  return false;
+  // One look at the page spares a look at each of many elements.
+  if (candidates.length > 10 && (await hasText(undefined)) === false) candidates = [];
+  for (const element of candidates) {
+    const { visible, opacity } = await element.world.call(deadline, "appearance", element.id);
+    const found = (mayBeHidden || (visible && opacity > (opacityAbove ?? 0))) && (await hasText(element));
+    if (found) return true;
+    isUnsure ||= found === undefined;
+  }
+  return isUnsure ? undefined : false;
 }

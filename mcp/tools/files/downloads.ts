@@ -20,9 +20,16 @@ export const download = definePageTool({
   waitMs: 15_000,
   input: { url: z.string().max(MAX_URL_CHARS).optional(), ref: ref.optional() },
   async run(context, args) {
-    const { tab } = context;
+    const { tab, deadline } = context;
     if (args.url !== undefined && args.ref !== undefined)
       throw new Failure("invalid_argument", "Both url and ref are given.", "Pass one of them.");
+    // Saving is a navigation, and would cancel one that is under way, with the answer that it waits for.
+    deadline.waitingFor = "the tab's navigation to end";
+    await tab.until(deadline, deadline.remainingMs + 1, () => !tab.frames.main.isNavigating);
+    if ((args.url ?? args.ref) === undefined && (tab.frames.main.method ?? "GET") !== "GET") {
+      const message = "This page is the answer to a form, which Chrome can save only by sending the form again.";
+      throw new Failure("wrong_state", message, "Print it with browser_pdf, or read it with browser_snapshot.");
+    }
     const own = args.ref ? await linkAddress(context, args.ref) : tab.url;
     const url = args.url === undefined && own.startsWith("blob:http") ? own : openableUrl(args.url ?? own);
     if (url === "about:blank") throw new Failure("invalid_argument", "A blank page is no file.", "Pass a url.");
@@ -65,8 +72,12 @@ export const listDownloads = defineTool({
   effect: "read",
   input: { limit: z.int().min(1).max(200).default(20) },
   async run({ session }, { limit }) {
-    const newest = session.state(Downloads).all.slice(-limit).reverse();
-    return { downloads: newest.map((one) => ({ ...describeDownload(one), guid: one.guid })) };
+    const { all, count } = session.state(Downloads);
+    const newest = all.slice(-limit).reverse();
+    return {
+      downloads: newest.map((one) => ({ ...describeDownload(one), guid: one.guid })),
+      older: count - newest.length || undefined,
+    };
   },
 });
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import { uploadableFiles } from "../../../lib/policy/files.ts";
-import { namesElement } from "../../../lib/tab/locate.ts";
+import { optionalTarget } from "../../../lib/tab/locate.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
 import { answerChooser, catchChoosers, dropFiles, openChooser, setFiles } from "../../../lib/tab/upload.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
@@ -37,7 +37,7 @@ export const setFileInput = definePageTool({
   run(context, { files: given, ...target }) {
     const paths = uploadableFiles(given, context.session.fileAccess(context.caller));
     return actAndReport(context, async (action) => {
-      if (namesElement(target)) return { input: await setFiles(action, target, paths), ...named(paths) };
+      if (optionalTarget(target)) return { input: await setFiles(action, target, paths), ...named(paths) };
       await answerChooser(action, paths);
       return named(paths);
     });

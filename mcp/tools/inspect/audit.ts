@@ -5,7 +5,7 @@ import { callInspector, loadOnce } from "../../../lib/inspect/inspector.ts";
 import type { AuditOptions, Violation } from "../../../lib/page/inspect/audit.ts";
 import { redactUrl } from "../../../lib/policy/redact.ts";
 import { redactor } from "../../../lib/tab/console.ts";
-import { findElement, namesElement, shownFrames } from "../../../lib/tab/locate.ts";
+import { findElement, scopeTarget, shownFrames } from "../../../lib/tab/locate.ts";
 import { escapeText } from "../../../lib/tab/markdown.ts";
 import { inFrame, inspect, onCurrentDocument } from "../../../lib/tab/read.ts";
 import type { World } from "../../../lib/tab/world.ts";
@@ -40,7 +40,8 @@ export const audit = definePageTool({
   unlisted: { name, ...moreElementArguments },
   async run({ tab, deadline }, { bestPractices, limit, ...target }) {
     const { violations, unchecked } = await onCurrentDocument(tab, deadline, async (main) => {
-      const element = namesElement(target) ? await findElement(tab, target, deadline) : undefined;
+      const scope = scopeTarget(target);
+      const element = scope && (await findElement(tab, scope, deadline));
       // Refuses a stale ref in the usual words.
       await element?.world.call(deadline, "tagOf", element.id);
       deadline.waitingFor = "the audit";

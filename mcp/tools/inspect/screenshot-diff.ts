@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Failure } from "../../../lib/failure.ts";
 import { callInspector } from "../../../lib/inspect/inspector.ts";
 import { readableFile } from "../../../lib/policy/files.ts";
-import { findElement, namesElement } from "../../../lib/tab/locate.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
 import { onCurrentDocument } from "../../../lib/tab/read.ts";
 import { capture } from "../../../lib/tab/screenshot.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
@@ -51,7 +51,8 @@ export const screenshotDiff = definePageTool({
     const { compare, decode, encode, fitForModel, sizeOf } = await import("../../../lib/inspect/compare.ts");
     const earlier = readFileSync(file.path);
     const was = sizeOf(earlier, baseline);
-    const element = namesElement(args) ? await findElement(tab, args, deadline) : undefined;
+    const scope = scopeTarget(args);
+    const element = scope && (await findElement(tab, scope, deadline));
     const take = async (forFile: boolean) => {
       const { data, area } = await capture(tab, { fullPage, element, forFile }, deadline);
       const png = Buffer.from(data, "base64");

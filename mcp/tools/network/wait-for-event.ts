@@ -19,7 +19,7 @@ const event = z.strictObject({
   urlIncludes: filter.describe("Required for a request; for a download, this or suggestedFilenameIncludes"),
   method: filter,
   suggestedFilenameIncludes: filter,
-  dialogType: z.enum(["alert", "confirm", "prompt", "beforeunload"]).optional(),
+  dialogType: z.enum(["alert", "confirm", "prompt", "beforeunload", "resubmit"]).optional(),
   messageIncludes: filter,
 });
 
