@@ -49,26 +49,32 @@ export async function prepareLaunch(
   await claimFolder(identity, deadline);
   await guardKeyring(identity, executable, { settings, desktop, deadline });
   moveWithinReach(identity, executable, desktop);
-  keepSessionCookies(join(identity.folder, "Default"), desktop);
+  setPreferences(join(identity.folder, "Default"), desktop);
   return { executable, userDataDir: resolveLinks(identity.folder) };
 }
 
-/** Turns on "Continue where you left off", without which closing the last tab deletes the session cookies. */
-function keepSessionCookies(profile: string, { platform }: Desktop): void {
+/** Chrome's value for "Preload pages: off". */
+const NO_PRELOADING = 2;
+
+/**
+ * Turns on "Continue where you left off", without which closing the last tab deletes the session cookies. Turns off
+ * preloading, as Chrome shows a prefetched page without letting the allowed domains judge its request.
+ */
+function setPreferences(profile: string, { platform }: Desktop): void {
   const path = join(profile, "Preferences");
   const text = readTextIfPresent(path);
-  // On macOS and Windows, Chrome moves this setting to a file that it signs.
-  if (text !== undefined && (platform !== "linux" || /"restore_on_startup":1\b/.test(text))) return;
-  let preferences: { session?: object } | null = null;
+  // On macOS and Windows, Chrome moves the first setting to a file that it signs.
+  const restores = text !== undefined && (platform !== "linux" || /"restore_on_startup":1\b/.test(text));
+  if (restores && text.includes(`"network_prediction_options":${NO_PRELOADING}`)) return;
+  let preferences: { session?: object; net?: object } | null = null;
   try {
     preferences = JSON.parse(text ?? "null");
   } catch {
     // Chrome too starts afresh from a damaged file.
   }
-  writeAtomically(
-    path,
-    JSON.stringify({ ...preferences, session: { ...preferences?.session, restore_on_startup: 1 } }),
-  );
+  const session = restores ? preferences?.session : { ...preferences?.session, restore_on_startup: 1 };
+  const net = { ...preferences?.net, network_prediction_options: NO_PRELOADING };
+  writeAtomically(path, JSON.stringify({ ...preferences, session, net }));
 }
 
 /** Records which browser has opened the identity. */

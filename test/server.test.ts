@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { encode } from "gpt-tokenizer";
 import { parse } from "yaml";
@@ -232,4 +232,14 @@ test("every command has help with an example, and wrong usage exits with 2", asy
     expect([args, code, stdout, stderr.includes("next:")]).toEqual([args, 2, "", true]);
   }
   expect((await cli(["--version"])).stdout).toBe(`${manifest.version}\n`);
+});
+
+test("a terminal session that has ended does not resume its identity", async () => {
+  const user = newUser();
+  const run = async (...args) => (await user.cli(["browser", ...args])).data;
+  await run("open", "about:blank", "--profile", "signed-in");
+  await run("close", "--scope", "browser");
+  expect(readdirSync(join(user.home, ".lattices/run/sessions"))).toEqual([]);
+  expect((await run("open", "about:blank")).profile).toBe("agent-browser");
+  await user.stop();
 });

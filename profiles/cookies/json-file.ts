@@ -34,13 +34,22 @@ const entrySchema = z.object({
   _crHasCrossSiteAncestor: flag,
 });
 
+/** A list that is read only as far as its first bad item: noting the faults of millions would take gigabytes. */
+function listOf<Item extends z.ZodMiniType>(item: Item) {
+  const upToFault = (value: unknown): unknown =>
+    Array.isArray(value)
+      ? value.slice(0, value.findIndex((one) => !item.safeParse(one).success) + 1 || undefined)
+      : value;
+  return z.pipe(z.transform(upToFault), z.array(item));
+}
+
 const stateSchema = z.object({
-  cookies: z.array(entrySchema),
+  cookies: listOf(entrySchema),
   origins: z.nullish(
-    z.array(
+    listOf(
       z.object({
         origin: z.url(),
-        localStorage: z._default(z.array(z.object({ name: z.string(), value: z.string() })), []),
+        localStorage: z._default(listOf(z.object({ name: z.string(), value: z.string() })), []),
         indexedDB: z.nullish(z.array(z.unknown())),
       }),
     ),
