@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ArgDef, type ArgsDef, type CommandDef, type ParsedArgs, renderUsage, runCommand } from "citty";
-import { Failure, toFailure } from "../lib/failure.ts";
-import { VERSION } from "../lib/version.ts";
+import { Failure, toFailure } from "../lib/base/failure.ts";
+import { VERSION } from "../lib/base/version.ts";
 import { printFailure } from "./output.ts";
 
 /** citty defines, parses and documents commands; this adds examples, `--json`, strictness and our exit codes. */

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
-import { findChrome } from "../lib/chrome/find.ts";
-import { hasDisplay } from "../lib/desktop.ts";
-import { type Failure, isFailure, toFailure } from "../lib/failure.ts";
-import { shellLine } from "../lib/programs.ts";
-import { buildId } from "../lib/self.ts";
+import { hasDisplay } from "../lib/base/desktop.ts";
+import { type Failure, isFailure, toFailure } from "../lib/base/failure.ts";
+import { shellLine } from "../lib/base/programs.ts";
+import { buildId } from "../lib/base/self.ts";
+import { plural } from "../lib/base/text.ts";
+import { findChrome } from "../lib/products/find.ts";
 import { configPath } from "../lib/settings/config-file.ts";
 import { resolveSettings } from "../lib/settings/resolve.ts";
-import { plural } from "../lib/text.ts";
 import { daemonPaths } from "../mcp/daemon/paths.ts";
 import { checkReadable, tryBrowser, usesKeyring } from "../profiles/check.ts";
 import { accessDenied } from "../profiles/cookies/access.ts";

@@ -3,10 +3,10 @@ import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { Document, isScalar, isSeq, Lexer, type Node, Parser, visit } from "yaml";
 import { z } from "zod";
-import { Failure } from "../lib/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
 import { parseConfig } from "../lib/settings/config-file.ts";
-import { describeIssue } from "../mcp/arguments.ts";
-import { type FlowStep, flowSteps, MAX_STEPS } from "../mcp/tools/flows/flow-steps.ts";
+import { describeIssue } from "../mcp/definition/arguments.ts";
+import { type FlowStep, flowSteps, MAX_STEPS } from "../mcp/flows/flow-steps.ts";
 
 /** The file that `record` writes and `replay` reads. Its steps are those of `browser_get_recording`. */
 

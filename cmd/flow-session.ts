@@ -1,7 +1,7 @@
 import type { ArgsDef } from "citty";
-import { currentDesktop } from "../lib/desktop.ts";
+import { currentDesktop } from "../lib/base/desktop.ts";
 import { resolveSettings, type SettingFlags } from "../lib/settings/resolve.ts";
-import { DaemonClient } from "../mcp/daemon/client.ts";
+import { DaemonClient } from "../mcp/daemon/client/client.ts";
 import { BROWSER_FLAGS, terminalClient } from "./terminal-session.ts";
 
 /** What `record` and `replay` share. */

@@ -1,5 +1,5 @@
 import { LANES } from "../lib/settings/schema.ts";
-import { isUsable, type LaneStatus, laneStatus } from "../mcp/clients/lanes.ts";
+import { isUsable, type LaneStatus, laneStatus } from "../mcp/agents/lanes.ts";
 import { attachState } from "../profiles/attach/state.ts";
 import type { StatusSection } from "./commands/status.ts";
 import type { Check } from "./doctor-checks.ts";

@@ -1,7 +1,7 @@
 import type { ConsolaInstance } from "consola";
-import type { Failure } from "../lib/failure.ts";
-import type { Reply } from "../mcp/define-tool.ts";
-import { render, toJson } from "../mcp/render.ts";
+import type { Failure } from "../lib/base/failure.ts";
+import type { Reply } from "../mcp/definition/define-tool.ts";
+import { render, toJson } from "../mcp/reply/render.ts";
 
 /** Results go to stdout, and everything else to stderr. */
 

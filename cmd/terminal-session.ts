@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ArgsDef } from "citty";
-import { currentDesktop } from "../lib/desktop.ts";
+import { currentDesktop } from "../lib/base/desktop.ts";
 import { resolveSettings, type SettingFlags } from "../lib/settings/resolve.ts";
-import { DaemonClient } from "../mcp/daemon/client.ts";
+import { DaemonClient } from "../mcp/daemon/client/client.ts";
 
 /** How a browser is started or reached, for `lattices mcp` and the browser commands alike. */
 export const BROWSER_FLAGS = {

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import stringWidth from "string-width";
-import { Failure } from "../lib/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
 
 /** Output for people: aligned everywhere, and coloured only at a terminal. */
 

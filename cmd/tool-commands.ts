@@ -1,8 +1,8 @@
 import type { ArgsDef } from "citty";
-import { Failure, messageOf } from "../lib/failure.ts";
-import { splitList } from "../lib/text.ts";
-import { type CatalogEntry, type JsonSchema, loadCatalog } from "../mcp/catalog.ts";
-import type { Arguments } from "../mcp/define-tool.ts";
+import { Failure, messageOf } from "../lib/base/failure.ts";
+import { splitList } from "../lib/base/text.ts";
+import { type CatalogEntry, type JsonSchema, loadCatalog } from "../mcp/definition/catalog.ts";
+import type { Arguments } from "../mcp/definition/define-tool.ts";
 import { type Command, type CommandLoader, defineCommand, kebabCase } from "./command.ts";
 import { printResult } from "./output.ts";
 import { BROWSER_FLAGS, browserSettings, terminalClient } from "./terminal-session.ts";

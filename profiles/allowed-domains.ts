@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { Failure, toFailure } from "../lib/failure.ts";
-import { shorten } from "../lib/text.ts";
+import { Failure, toFailure } from "../lib/base/failure.ts";
+import { shorten } from "../lib/base/text.ts";
 import type { Identity } from "./identity.ts";
 import { metadataPath, readMetadata } from "./identity.ts";
 

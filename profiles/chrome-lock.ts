@@ -2,9 +2,9 @@ import { existsSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync
 import { connect } from "node:net";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import type { Deadline } from "../lib/deadline.ts";
-import { Failure } from "../lib/failure.ts";
-import { readTextIfPresent, resolveLinks } from "../lib/files.ts";
+import type { Deadline } from "../lib/base/deadline.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { readTextIfPresent, resolveLinks } from "../lib/base/files.ts";
 import { usageFor } from "./companion/usage.ts";
 import type { Identity } from "./identity.ts";
 

@@ -1,8 +1,8 @@
 import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { packageFolder } from "../lib/chrome/find.ts";
-import type { Desktop } from "../lib/desktop.ts";
-import { isWithin, makePrivateFolder, resolveLinks } from "../lib/files.ts";
+import type { Desktop } from "../lib/base/desktop.ts";
+import { isWithin, makePrivateFolder, resolveLinks } from "../lib/base/files.ts";
+import { packageFolder } from "../lib/products/find.ts";
 import { type Identity, readMetadata } from "./identity.ts";
 
 /** Where lattices keeps what a Snap or Flatpak browser must reach. Undefined for any other browser. */

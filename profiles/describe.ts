@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { toFailure } from "../lib/failure.ts";
-import { resolveLinks } from "../lib/files.ts";
+import { toFailure } from "../lib/base/failure.ts";
+import { resolveLinks } from "../lib/base/files.ts";
 import { lockHolder } from "./chrome-lock.ts";
 import { identityStore, type SeedSummary, summariseSeeds } from "./cookies/seeds.ts";
 import { type Identity, listIdentities, readMetadata } from "./identity.ts";

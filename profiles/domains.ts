@@ -1,7 +1,7 @@
 import { parse } from "tldts";
-import { Failure } from "../lib/failure.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { shorten } from "../lib/base/text.ts";
 import { hostOf, splitDomains } from "../lib/policy/urls.ts";
-import { shorten } from "../lib/text.ts";
 
 const MAX_DOMAINS = 200;
 

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
-import { findChrome } from "../lib/chrome/find.ts";
-import type { Deadline } from "../lib/deadline.ts";
-import { type Desktop, hasDisplay } from "../lib/desktop.ts";
-import { Failure, isFailure } from "../lib/failure.ts";
+import type { Deadline } from "../lib/base/deadline.ts";
+import { type Desktop, hasDisplay } from "../lib/base/desktop.ts";
+import { Failure, isFailure } from "../lib/base/failure.ts";
+import { findChrome } from "../lib/products/find.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 
 /** A browser that was not running yet never exits; one that has lasted this long has started. */

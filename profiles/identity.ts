@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import type { Desktop } from "../lib/desktop.ts";
-import { errorCode, Failure, messageOf } from "../lib/failure.ts";
-import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../lib/files.ts";
-import { tryLock } from "../lib/lock.ts";
+import type { Desktop } from "../lib/base/desktop.ts";
+import { errorCode, Failure, messageOf } from "../lib/base/failure.ts";
+import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../lib/base/files.ts";
+import { tryLock } from "../lib/base/lock.ts";
+import { shorten } from "../lib/base/text.ts";
 import { refuseEverydayFolder } from "../lib/policy/everyday.ts";
 import { ATTACHED, type Settings } from "../lib/settings/schema.ts";
-import { shorten } from "../lib/text.ts";
 
 const METADATA_FILE = "lattices.json";
 const LOCK_FILE = "lattices.lock";

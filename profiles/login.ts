@@ -1,7 +1,7 @@
-import { baseArguments } from "../lib/chrome/arguments.ts";
-import { ChromeProcess } from "../lib/chrome/process.ts";
-import { type Desktop, hasDisplay } from "../lib/desktop.ts";
-import { Failure } from "../lib/failure.ts";
+import { type Desktop, hasDisplay } from "../lib/base/desktop.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { baseArguments } from "../lib/chromium/launch/arguments.ts";
+import { ChromeProcess } from "../lib/chromium/launch/process.ts";
 import { markLogin } from "./chrome-lock.ts";
 import { companionLaunch } from "./companion/launch.ts";
 import type { Identity } from "./identity.ts";

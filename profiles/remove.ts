@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
-import { Failure } from "../lib/failure.ts";
-import { resolveLinks } from "../lib/files.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { resolveLinks } from "../lib/base/files.ts";
 import { lockHolder } from "./chrome-lock.ts";
 import { type Identity, readMetadata } from "./identity.ts";
 

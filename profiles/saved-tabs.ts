@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../lib/failure.ts";
-import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../lib/files.ts";
-import { shorten } from "../lib/text.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../lib/base/files.ts";
+import { shorten } from "../lib/base/text.ts";
 import { type Identity, lockIdentity, readMetadata } from "./identity.ts";
 
 /**

@@ -1,10 +1,10 @@
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type LaunchedChrome, launchChrome } from "../lib/chrome/launch.ts";
-import type { Deadline } from "../lib/deadline.ts";
-import type { Desktop } from "../lib/desktop.ts";
-import { errorCode } from "../lib/failure.ts";
-import { makePrivateFolder } from "../lib/files.ts";
+import type { Deadline } from "../lib/base/deadline.ts";
+import type { Desktop } from "../lib/base/desktop.ts";
+import { errorCode } from "../lib/base/failure.ts";
+import { makePrivateFolder } from "../lib/base/files.ts";
+import { type LaunchedChrome, launchChrome } from "../lib/chromium/launch/launch.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 import { reachableRoot } from "./confinement.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describeTools } from "../mcp/describe-tools.ts";
+import { describeTools } from "../mcp/dispatch/describe-tools.ts";
 
 export const ROOT = join(import.meta.dir, "..");
 

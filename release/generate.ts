@@ -1,6 +1,6 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { consola } from "consola";
-import { readTextIfPresent } from "../lib/files.ts";
+import { readTextIfPresent } from "../lib/base/files.ts";
 
 /**
  * Writes the files that are derived from the source and committed, so that Deno and git installs need no build step.
@@ -17,7 +17,7 @@ async function put(path: string, content: string): Promise<void> {
   process.exitCode = 1;
 }
 
-// Each `x.entry.ts` runs in a browser, and is bundled into the `x.bundle.txt` beside it.
+// Each `x.entry.ts` runs in a browser, and is bundled into `lib/generated/x.bundle.txt`.
 for (const entry of new Bun.Glob("{cmd,lib,mcp,profiles}/**/*.entry.ts").scanSync(ROOT)) {
   const { outputs } = await Bun.build({
     entrypoints: [join(ROOT, entry)],
@@ -25,7 +25,7 @@ for (const entry of new Bun.Glob("{cmd,lib,mcp,profiles}/**/*.entry.ts").scanSyn
     format: "iife",
     minify: true,
   });
-  await put(entry.replace(/\.entry\.ts$/, ".bundle.txt"), (await outputs[0]?.text()) ?? "");
+  await put(`lib/generated/${basename(entry, ".entry.ts")}.bundle.txt`, (await outputs[0]?.text()) ?? "");
 }
 
 // Imported only now, as the tools import the bundles.

@@ -1,4 +1,4 @@
-import { VERSION } from "../lib/version.ts";
+import { VERSION } from "../lib/base/version.ts";
 
 export interface Platform {
   os: "darwin" | "linux" | "windows";

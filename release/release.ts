@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
 import { consola } from "consola";
-import { splitList } from "../lib/text.ts";
+import { splitList } from "../lib/base/text.ts";
 import manifest from "../package.json" with { type: "json" };
 import { compile, ROOT } from "./compile.ts";
 import { formula } from "./formula.ts";

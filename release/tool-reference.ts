@@ -1,7 +1,7 @@
-import { FAILURE_CODES } from "../lib/failure.ts";
-import { tabArguments } from "../mcp/arguments.ts";
-import type { CatalogEntry, JsonSchema } from "../mcp/catalog.ts";
-import { describeTools } from "../mcp/describe-tools.ts";
+import { FAILURE_CODES } from "../lib/base/failure.ts";
+import { tabArguments } from "../mcp/definition/arguments.ts";
+import type { CatalogEntry, JsonSchema } from "../mcp/definition/catalog.ts";
+import { describeTools } from "../mcp/dispatch/describe-tools.ts";
 
 const SHARED = new Set([...Object.keys(tabArguments), "waitMs"]);
 const NAMING = ["ref", "selector", "name", "role", "nth", "frameSelector", "pierceShadow"];

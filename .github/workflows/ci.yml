@@ -59,7 +59,7 @@ jobs:
           brew install local/lattices/lattices
           brew test local/lattices/lattices
       - name: Run the main job
-        run: LATTICES_TEST_BINARY="$(brew --prefix)/bin/lattices" bun test test/main-job.test.ts
+        run: LATTICES_TEST_BINARY="$(brew --prefix)/bin/lattices" bun test test/profiles/main-job.test.ts
 
   windows:
     needs: archives
@@ -77,6 +77,6 @@ jobs:
           Expand-Archive (Get-Item dist/release/*-windows-x64.zip) "$env:RUNNER_TEMP/lattices"
           Add-Content "$env:SystemRoot/System32/drivers/etc/hosts" "`n127.0.0.1 shop.test"
       - name: Run the main job
-        run: bun test test/main-job.test.ts
+        run: bun test test/profiles/main-job.test.ts
         env:
           LATTICES_TEST_BINARY: ${{ runner.temp }}\lattices\lattices.exe

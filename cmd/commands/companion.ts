@@ -1,9 +1,9 @@
-import { currentDesktop } from "../../lib/desktop.ts";
-import { Failure } from "../../lib/failure.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import { TICKET_VARIABLE, type Ticket } from "../../lib/page-api/companion.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
-import { VERSION } from "../../lib/version.ts";
-import { TICKET_VARIABLE, type Ticket } from "../../profiles/companion/protocol.ts";
 import { defineCommand } from "../command.ts";
 import { printResult } from "../output.ts";
 import { terminalClient } from "../terminal-session.ts";
@@ -59,7 +59,7 @@ const host = defineCommand({
       const next = "Run `lattices browser profile login NAME --companion`.";
       throw new Failure("wrong_state", "The companion serves only a browser that lattices has started.", next);
     }
-    await (await import("../../mcp/companion/host.ts")).serveHost(JSON.parse(ticket) as Ticket);
+    await (await import("../../mcp/daemon/client/native-host.ts")).serveHost(JSON.parse(ticket) as Ticket);
   },
 });
 

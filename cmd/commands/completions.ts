@@ -1,4 +1,4 @@
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { defineCommand } from "../command.ts";
 import { printResult } from "../output.ts";
 

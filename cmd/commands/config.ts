@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { currentDesktop, hasDisplay } from "../../lib/desktop.ts";
-import { Failure } from "../../lib/failure.ts";
-import { isWithin } from "../../lib/files.ts";
+import { currentDesktop, hasDisplay } from "../../lib/base/desktop.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { isWithin } from "../../lib/base/files.ts";
 import { configPath } from "../../lib/settings/config-file.ts";
 import { type Change, editConfig } from "../../lib/settings/edit.ts";
 import { allKeys, isFolderList, isPath, keyPath, valueAt } from "../../lib/settings/keys.ts";

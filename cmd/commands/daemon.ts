@@ -1,4 +1,4 @@
-import { toFailure } from "../../lib/failure.ts";
+import { toFailure } from "../../lib/base/failure.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
 import { defineCommand } from "../command.ts";
 
@@ -10,7 +10,7 @@ export const daemon = defineCommand({
     // The client that starts the daemon reads one line: that it listens, or why it cannot. Then it closes the pipe.
     process.stdout.on("error", () => {});
     try {
-      const { serveDaemon } = await import("../../mcp/daemon/serve.ts");
+      const { serveDaemon } = await import("../../mcp/daemon/host/serve.ts");
       await serveDaemon(latticesHome(), () => process.stdout.write("listening\n"));
       return process.exit(0);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { isFailure, toFailure } from "../../lib/failure.ts";
+import { isFailure, toFailure } from "../../lib/base/failure.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { defineCommand } from "../command.ts";
 import { CHECKS, type Check, type Finding } from "../doctor-checks.ts";

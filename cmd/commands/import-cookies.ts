@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { expandHome } from "../../lib/desktop.ts";
-import { Failure } from "../../lib/failure.ts";
+import { expandHome } from "../../lib/base/desktop.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { openableUrl } from "../../lib/policy/urls.ts";
 import {
   type ImportPlan,

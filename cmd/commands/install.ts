@@ -1,8 +1,8 @@
-import { currentDesktop } from "../../lib/desktop.ts";
-import { shellLine } from "../../lib/programs.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { shellLine } from "../../lib/base/programs.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
-import { CLIENTS } from "../../mcp/clients/clients.ts";
-import { planInstall, planRemoval } from "../../mcp/clients/install.ts";
+import { CLIENTS } from "../../mcp/agents/clients.ts";
+import { planInstall, planRemoval } from "../../mcp/agents/install.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { printResult } from "../output.ts";

@@ -1,10 +1,10 @@
-import { Failure } from "../../lib/failure.ts";
-import { makePrivateFolder } from "../../lib/files.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { makePrivateFolder } from "../../lib/base/files.ts";
 import { type Change, editConfig } from "../../lib/settings/edit.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { LANES, POLICIES } from "../../lib/settings/schema.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
-import { isUsable, type LaneStatus, laneStatus } from "../../mcp/clients/lanes.ts";
+import { isUsable, type LaneStatus, laneStatus } from "../../mcp/agents/lanes.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { laneRows } from "../lane-reports.ts";
 import { printResult } from "../output.ts";

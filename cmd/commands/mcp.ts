@@ -1,4 +1,4 @@
-import { isFailure } from "../../lib/failure.ts";
+import { isFailure } from "../../lib/base/failure.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { LANES } from "../../lib/settings/schema.ts";
 import { defineCommand } from "../command.ts";
@@ -22,6 +22,6 @@ export const mcp = defineCommand({
       // A wrong flag is final. A broken config.yaml can be mended while the server runs, and each call explains it.
       if (isFailure(error, "invalid_argument")) throw error;
     }
-    await (await import("../../mcp/server.ts")).serveMcp(flags);
+    await (await import("../../mcp/server/server.ts")).serveMcp(flags);
   },
 });

@@ -1,9 +1,9 @@
-import { Failure, type FailureCode } from "../../lib/failure.ts";
+import { Failure, type FailureCode } from "../../lib/base/failure.ts";
+import { plural } from "../../lib/base/text.ts";
 import { SECRET_PREFIX } from "../../lib/settings/variables.ts";
-import { plural } from "../../lib/text.ts";
-import { MAX_WAIT_MS } from "../../mcp/budget.ts";
-import type { DaemonClient } from "../../mcp/daemon/client.ts";
-import type { Arguments, Reply } from "../../mcp/define-tool.ts";
+import type { DaemonClient } from "../../mcp/daemon/client/client.ts";
+import type { Arguments, Reply } from "../../mcp/definition/define-tool.ts";
+import { MAX_WAIT_MS } from "../../mcp/dispatch/budget.ts";
 import { defineCommand } from "../command.ts";
 import type { Flow } from "../flow-file.ts";
 import { FLOW_FLAGS, flowClient, interruption, secretNames } from "../flow-session.ts";

@@ -1,10 +1,10 @@
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { LANES, type Lane } from "../../lib/settings/schema.ts";
-import { CLIENTS } from "../../mcp/clients/clients.ts";
-import { withBrowser } from "../../mcp/clients/inject.ts";
-import { isUsable, laneStatus } from "../../mcp/clients/lanes.ts";
-import { becomeProgram, requireProgram } from "../../mcp/clients/program.ts";
+import { CLIENTS } from "../../mcp/agents/clients.ts";
+import { withBrowser } from "../../mcp/agents/inject.ts";
+import { isUsable, laneStatus } from "../../mcp/agents/lanes.ts";
+import { becomeProgram, requireProgram } from "../../mcp/agents/program.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { messages } from "../output.ts";
 

@@ -1,7 +1,7 @@
-import { buildId } from "../../lib/self.ts";
+import { buildId } from "../../lib/base/self.ts";
+import { plural } from "../../lib/base/text.ts";
 import { environmentOverrides } from "../../lib/settings/variables.ts";
-import { plural } from "../../lib/text.ts";
-import type { DaemonStatus } from "../../mcp/daemon/operations.ts";
+import type { DaemonStatus } from "../../mcp/daemon/host/operations.ts";
 import { summariseIdentities } from "../../profiles/describe.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";
 import { defineCommand } from "../command.ts";

@@ -1,7 +1,7 @@
-import { currentDesktop } from "../../lib/desktop.ts";
-import { toFailure } from "../../lib/failure.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { toFailure } from "../../lib/base/failure.ts";
 import { defaultSettings } from "../../lib/settings/resolve.ts";
-import { DaemonClient } from "../../mcp/daemon/client.ts";
+import { DaemonClient } from "../../mcp/daemon/client/client.ts";
 import { defineCommand } from "../command.ts";
 import { printResult } from "../output.ts";
 

@@ -1,6 +1,6 @@
-import { Failure, toFailure } from "../../lib/failure.ts";
+import { Failure, toFailure } from "../../lib/base/failure.ts";
+import { plural } from "../../lib/base/text.ts";
 import { hostOf } from "../../lib/policy/urls.ts";
-import { plural } from "../../lib/text.ts";
 import { accessDenied } from "../../profiles/cookies/access.ts";
 import { hasExpired } from "../../profiles/cookies/cookie.ts";
 import {

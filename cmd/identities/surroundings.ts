@@ -1,10 +1,10 @@
-import { Deadline } from "../../lib/deadline.ts";
-import { currentDesktop } from "../../lib/desktop.ts";
-import { type Failure, toFailure } from "../../lib/failure.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { type Failure, toFailure } from "../../lib/base/failure.ts";
 import { defaultSettings, resolveSettings } from "../../lib/settings/resolve.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
-import { DaemonClient } from "../../mcp/daemon/client.ts";
-import type { DaemonStatus } from "../../mcp/daemon/operations.ts";
+import { DaemonClient } from "../../mcp/daemon/client/client.ts";
+import type { DaemonStatus } from "../../mcp/daemon/host/operations.ts";
 import type { DrivenFolders } from "../../profiles/describe.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";
 

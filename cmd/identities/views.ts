@@ -1,4 +1,4 @@
-import { plural } from "../../lib/text.ts";
+import { plural } from "../../lib/base/text.ts";
 import type { DryRunReport, ImportReport } from "../../profiles/cookies/report.ts";
 import {
   type IdentityDetails,

@@ -1,14 +1,14 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
-import { currentDesktop, expandHome } from "../../lib/desktop.ts";
-import { Failure } from "../../lib/failure.ts";
+import { currentDesktop, expandHome } from "../../lib/base/desktop.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { configPath } from "../../lib/settings/config-file.ts";
 import { editConfig } from "../../lib/settings/edit.ts";
 import { allKeys, isFolderList, isPath, valueAt } from "../../lib/settings/keys.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
-import { VERSION } from "../../lib/version.ts";
-import { laneStatus } from "../../mcp/clients/lanes.ts";
+import { laneStatus } from "../../mcp/agents/lanes.ts";
 import type { ImportPlan } from "../../profiles/cookies/import.ts";
 import * as cookies from "../../profiles/cookies/index.ts";
 import { summariseIdentities } from "../../profiles/describe.ts";

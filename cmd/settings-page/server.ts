@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { errorCode, Failure, toFailure } from "../../lib/failure.ts";
+import { errorCode, Failure, toFailure } from "../../lib/base/failure.ts";
+import script from "../../lib/generated/settings-page.bundle.txt" with { type: "text" };
 import { SETTINGS_PAGE_PATH } from "../../lib/policy/urls.ts";
-import { toJson } from "../../mcp/render.ts";
+import { toJson } from "../../mcp/reply/render.ts";
 import { answer } from "./api.ts";
-import script from "./page/main.bundle.txt" with { type: "text" };
 import style from "./page/style.css" with { type: "text" };
 
 const MAX_BODY_BYTES = 65_536;

@@ -1,7 +1,7 @@
-import { everydayFolders, PRODUCTS } from "../chrome/products.ts";
-import type { Desktop } from "../desktop.ts";
-import { Failure } from "../failure.ts";
-import { isWithin, resolveLinks } from "../files.ts";
+import type { Desktop } from "../base/desktop.ts";
+import { Failure } from "../base/failure.ts";
+import { isWithin, resolveLinks } from "../base/files.ts";
+import { everydayFolders, PRODUCTS } from "../products/products.ts";
 
 /** Throws if `folder`, links resolved, is or lies in the data folder of one of the user's everyday browsers. */
 export function refuseEverydayFolder(folder: string, desktop: Desktop): void {

@@ -1,8 +1,8 @@
 import { closeSync, lstatSync, openSync, readSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { expandHome } from "../desktop.ts";
-import { Failure } from "../failure.ts";
-import { isWithin, resolveLinks } from "../files.ts";
+import { expandHome } from "../base/desktop.ts";
+import { Failure } from "../base/failure.ts";
+import { isWithin, resolveLinks } from "../base/files.ts";
 
 const MAX_UPLOAD_BYTES = 10 * 1024 * 1024;
 const SECRET_NAME =

@@ -1,5 +1,5 @@
-import { Failure } from "../failure.ts";
-import { shorten } from "../text.ts";
+import { Failure } from "../base/failure.ts";
+import { shorten } from "../base/text.ts";
 
 export const MAX_URL_CHARS = 32_768;
 /** Where `lattices config` serves its page. */

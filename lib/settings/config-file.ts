@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { Failure } from "../failure.ts";
-import { readTextIfPresent } from "../files.ts";
+import { Failure } from "../base/failure.ts";
+import { readTextIfPresent } from "../base/files.ts";
 
 const MAX_CONFIG_BYTES = 100_000;
 

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq } from "yaml";
-import { Deadline } from "../deadline.ts";
-import { currentDesktop, expandHome } from "../desktop.ts";
-import { Failure } from "../failure.ts";
-import { makePrivateFolder, resolveLinks, writeAtomically } from "../files.ts";
-import { tryLock } from "../lock.ts";
+import { Deadline } from "../base/deadline.ts";
+import { currentDesktop, expandHome } from "../base/desktop.ts";
+import { Failure } from "../base/failure.ts";
+import { makePrivateFolder, resolveLinks, writeAtomically } from "../base/files.ts";
+import { tryLock } from "../base/lock.ts";
 import { formatWithComments } from "./comments.ts";
 import { configPath, parseConfig, readConfigText } from "./config-file.ts";
 import { isFolderList, isPath, keyPath, valueAt } from "./keys.ts";

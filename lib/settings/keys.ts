@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
-import { Failure } from "../failure.ts";
-import { shorten } from "../text.ts";
+import { Failure } from "../base/failure.ts";
+import { shorten } from "../base/text.ts";
 import { settingsSchema } from "./schema.ts";
 
 /** Settings by their dotted keys, such as `browser.claude.enabled`. */

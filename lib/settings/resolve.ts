@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
-import { currentDesktop, expandHome } from "../desktop.ts";
-import { Failure } from "../failure.ts";
+import { currentDesktop, expandHome } from "../base/desktop.ts";
+import { Failure } from "../base/failure.ts";
 import { attachTarget } from "./attach-target.ts";
 import { type ConfigFile, configPath, parseConfig, readConfigText } from "./config-file.ts";
 import { FOLDER_LISTS, isPath, PATH_SETTINGS } from "./keys.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { splitList } from "../base/text.ts";
 import { hostOf, splitDomains } from "../policy/urls.ts";
-import { splitList } from "../text.ts";
 
 export const DEFAULT_IDENTITY = "agent-browser";
 export const TOOLSETS = [

@@ -1,5 +1,5 @@
 import { delimiter, join, resolve } from "node:path";
-import { currentDesktop, expandHome } from "../desktop.ts";
+import { currentDesktop, expandHome } from "../base/desktop.ts";
 import type { SettingName } from "./schema.ts";
 
 /** The environment variables of each setting; the first that is set wins. */

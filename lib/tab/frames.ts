@@ -1,8 +1,8 @@
 import type { Protocol } from "devtools-protocol";
-import type { CdpSession } from "../cdp/session.ts";
-import type { Deadline } from "../deadline.ts";
-import { ignore } from "../failure.ts";
-import worldSource from "../page/world.bundle.txt" with { type: "text" };
+import type { Deadline } from "../base/deadline.ts";
+import { ignore } from "../base/failure.ts";
+import type { CdpSession } from "../chromium/cdp/session.ts";
+import worldSource from "../generated/world.bundle.txt" with { type: "text" };
 import type { Tab } from "./tab.ts";
 import { documentGone, WORLD_NAME, World } from "./world.ts";
 

@@ -1,5 +1,5 @@
-import { Failure } from "../failure.ts";
-import { toMarkdown } from "./markdown.ts";
+import { Failure } from "../base/failure.ts";
+import { toMarkdown } from "../markup/markdown.ts";
 import type { World } from "./world.ts";
 
 const MAX_REFS = 200_000;

@@ -1,9 +1,9 @@
 import type { Protocol } from "devtools-protocol";
-import { CdpError, type CdpSession } from "../cdp/session.ts";
-import type { Deadline } from "../deadline.ts";
-import { Failure } from "../failure.ts";
-import type { PageApi } from "../page/api.ts";
-import type { Answer } from "../page/world.entry.ts";
+import type { Deadline } from "../base/deadline.ts";
+import { Failure } from "../base/failure.ts";
+import { CdpError, type CdpSession } from "../chromium/cdp/session.ts";
+import type { PageApi } from "../injected/api.ts";
+import type { Answer } from "../injected/world.entry.ts";
 import type { Frame } from "./frames.ts";
 import type { Tab } from "./tab.ts";
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Failure } from "../../lib/failure.ts";
-import { makePrivateFolder } from "../../lib/files.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { makePrivateFolder } from "../../lib/base/files.ts";
 
 /** macOS allows 104 bytes for a socket's path, and Linux 108. */
 const MAX_SOCKET_BYTES = 100;

@@ -1,27 +1,13 @@
 import type { Socket } from "node:net";
-import type { Desktop } from "../../lib/desktop.ts";
-import type { FailureData } from "../../lib/failure.ts";
-import { splitMessages } from "../../lib/framing.ts";
-import type { Settings } from "../../lib/settings/schema.ts";
+import type { FailureData } from "../../lib/base/failure.ts";
+import { splitMessages } from "../../lib/base/framing.ts";
+import type { ClientContext } from "../session/client.ts";
 
 /** Clients and the daemon exchange lines of JSON. */
 
 export const MAX_ARGUMENT_BYTES = 16 * 1024 * 1024;
 export const MAX_REQUEST_BYTES = 2 * MAX_ARGUMENT_BYTES;
 export const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
-
-/** All that the daemon knows of a client. It is sent with a request whenever it has changed. */
-export interface ClientContext {
-  /** An MCP session, or one command's own, ends with its connection; a terminal session lasts across commands. */
-  session: { id: string; kind: "mcp" | "command" | "terminal"; description: string };
-  settings: Settings;
-  desktop: Desktop;
-  /** Of a terminal command, which may use the files in it. */
-  workingFolder?: string;
-}
-
-/** The user's yes or no. Undefined means that the client has no way to ask. */
-export type Consent = boolean | "unanswered" | undefined;
 
 export interface Request {
   type: "request";

@@ -1,6 +1,6 @@
-import { Failure } from "../../lib/failure.ts";
-import { type Position, takePart } from "../../lib/tab/paging.ts";
-import type { Reply } from "../define-tool.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { type Position, takePart } from "../../lib/markup/paging.ts";
+import type { Reply } from "../definition/define-tool.ts";
 
 const MAX_RENDERINGS = 4;
 const MAX_CURSORS = 1000;

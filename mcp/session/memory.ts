@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makePrivateFolder, readTextIfPresent } from "../../lib/files.ts";
-import { log } from "../../lib/log.ts";
+import { makePrivateFolder, readTextIfPresent } from "../../lib/base/files.ts";
+import { log } from "../../lib/base/log.ts";
 
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 /** Numbers are reserved on disk a block at a time, so that few calls pay for a write. */

@@ -1,21 +1,21 @@
 import { EventEmitter } from "node:events";
-import type { Deadline } from "../../lib/deadline.ts";
-import { Failure } from "../../lib/failure.ts";
-import { makePrivateFolder } from "../../lib/files.ts";
-import { log } from "../../lib/log.ts";
+import type { Deadline } from "../../lib/base/deadline.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { makePrivateFolder } from "../../lib/base/files.ts";
+import { log } from "../../lib/base/log.ts";
 import type { FileAccess } from "../../lib/policy/files.ts";
 import { ATTACHED, type AttachTarget, type Toolset } from "../../lib/settings/schema.ts";
-import { refuseUnlessWeb } from "../../lib/tab/read.ts";
+import { refuseUnlessWeb } from "../../lib/snapshot/read.ts";
 import { Refs } from "../../lib/tab/refs.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
 import { AllowedDomains } from "../../profiles/allowed-domains.ts";
 import type { Identity } from "../../profiles/identity.ts";
-import { type BrowserPool, type Holder, sourceFor } from "../daemon/browser-pool.ts";
-import type { BrowserSource, HeldBrowser } from "../daemon/held-browser.ts";
-import type { ClientContext } from "../daemon/protocol.ts";
+import { type BrowserPool, type Holder, sourceFor } from "../browsers/browser-pool.ts";
+import type { BrowserSource, HeldBrowser } from "../browsers/held-browser.ts";
+import { TAB_HOOKS } from "../features/tab-hooks.ts";
+import type { ClientContext } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { SessionMemory } from "./memory.ts";
-import { TAB_HOOKS } from "./tab-hooks.ts";
 import { SessionTabs } from "./tabs.ts";
 
 export interface TabChoice {

@@ -1,15 +1,15 @@
-import { Failure } from "../../lib/failure.ts";
-import { shorten } from "../../lib/text.ts";
-import type { Tool } from "../define-tool.ts";
-import { CCS_TOOLS } from "./ccs/index.ts";
-import { COMPANION_TOOLS } from "./companion/index.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { shorten } from "../../lib/base/text.ts";
+import type { Tool } from "../definition/define-tool.ts";
+import { COMPANION_TOOLS } from "./companion.ts";
+import { CCS_TOOLS } from "./compat/ccs.ts";
+import { HIVE_TOOLS } from "./compat/hive.ts";
 import { CORE_TOOLS } from "./core/index.ts";
 import { FILE_TOOLS } from "./files/index.ts";
 import { FLOW_TOOLS } from "./flows/index.ts";
-import { HIVE_TOOLS } from "./hive/index.ts";
 import { INSPECT_TOOLS } from "./inspect/index.ts";
 import { NETWORK_TOOLS } from "./network/index.ts";
-import { POINTER_TOOLS } from "./pointer/index.ts";
+import { POINTER_TOOLS } from "./pointer.ts";
 
 export const TOOLS: readonly Tool[] = [
   CORE_TOOLS,

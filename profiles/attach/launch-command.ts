@@ -1,6 +1,6 @@
-import { findChrome } from "../../lib/chrome/find.ts";
-import { type Desktop, hasDisplay } from "../../lib/desktop.ts";
-import { shellLine } from "../../lib/programs.ts";
+import { type Desktop, hasDisplay } from "../../lib/base/desktop.ts";
+import { shellLine } from "../../lib/base/programs.ts";
+import { findChrome } from "../../lib/products/find.ts";
 import type { AttachTarget } from "../../lib/settings/schema.ts";
 import type { Surroundings } from "../scratch.ts";
 

@@ -1,11 +1,11 @@
 import { isAbsolute } from "node:path";
-import type { CdpConnection } from "../../lib/cdp/connection.ts";
-import { CdpError } from "../../lib/cdp/session.ts";
-import { everydayFolders, PRODUCTS } from "../../lib/chrome/products.ts";
-import type { Desktop } from "../../lib/desktop.ts";
-import { Failure } from "../../lib/failure.ts";
-import { resolveLinks } from "../../lib/files.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { resolveLinks } from "../../lib/base/files.ts";
+import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
+import { CdpError } from "../../lib/chromium/cdp/session.ts";
 import { refuseEverydayFolder } from "../../lib/policy/everyday.ts";
+import { everydayFolders, PRODUCTS } from "../../lib/products/products.ts";
 import { lockHolder } from "../chrome-lock.ts";
 
 /** What a browser says of itself. A hosted one may say nothing. */

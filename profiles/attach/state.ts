@@ -1,5 +1,5 @@
-import { Deadline } from "../../lib/deadline.ts";
-import { isFailure } from "../../lib/failure.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { isFailure } from "../../lib/base/failure.ts";
 import type { AttachTarget } from "../../lib/settings/schema.ts";
 import type { Surroundings } from "../scratch.ts";
 import { attachTo, type NotReady } from "./connect.ts";

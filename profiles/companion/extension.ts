@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readTextIfPresent, writeAtomically } from "../../lib/files.ts";
-import timers from "../../lib/page/timer-shim.bundle.txt" with { type: "text" };
-import world from "../../lib/page/world.bundle.txt" with { type: "text" };
-import { VERSION } from "../../lib/version.ts";
-import content from "./content.bundle.txt" with { type: "text" };
-import worker from "./worker.bundle.txt" with { type: "text" };
+import { readTextIfPresent, writeAtomically } from "../../lib/base/files.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import content from "../../lib/generated/content.bundle.txt" with { type: "text" };
+import timers from "../../lib/generated/timer-shim.bundle.txt" with { type: "text" };
+import worker from "../../lib/generated/worker.bundle.txt" with { type: "text" };
+import world from "../../lib/generated/world.bundle.txt" with { type: "text" };
 
 /** The extension's files, which the binary holds. */
 

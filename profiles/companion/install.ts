@@ -1,17 +1,17 @@
 import { execFile, spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { packageFolder, productOf } from "../../lib/chrome/find.ts";
-import type { Desktop } from "../../lib/desktop.ts";
-import { Failure, isFailure } from "../../lib/failure.ts";
-import { readTextIfPresent, resolveLinks } from "../../lib/files.ts";
-import { selfCommand } from "../../lib/self.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
+import { Failure, isFailure } from "../../lib/base/failure.ts";
+import { readTextIfPresent, resolveLinks } from "../../lib/base/files.ts";
+import { selfCommand } from "../../lib/base/self.ts";
+import { TICKET_VARIABLE } from "../../lib/page-api/companion.ts";
+import { packageFolder, productOf } from "../../lib/products/find.ts";
 import { type Identity, readMetadata, updateMetadata } from "../identity.ts";
 import { executableFor } from "../launch.ts";
 import { requireIdentity } from "../remove.ts";
 import type { Surroundings } from "../scratch.ts";
 import { buildExtension, extensionFolder, extensionId, hostName, writeIfChanged } from "./extension.ts";
-import { TICKET_VARIABLE } from "./protocol.ts";
 import { needsLoadingByHand, obstacleFor, type Registration, registrationOf } from "./registration.ts";
 
 type Where = Omit<Surroundings, "deadline">;

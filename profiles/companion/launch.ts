@@ -1,9 +1,9 @@
-import type { CdpConnection } from "../../lib/cdp/connection.ts";
-import type { Desktop } from "../../lib/desktop.ts";
-import { resolveLinks } from "../../lib/files.ts";
-import { log } from "../../lib/log.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
+import { resolveLinks } from "../../lib/base/files.ts";
+import { log } from "../../lib/base/log.ts";
+import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
+import { TICKET_VARIABLE, type Ticket } from "../../lib/page-api/companion.ts";
 import { type Identity, readMetadata } from "../identity.ts";
-import { TICKET_VARIABLE, type Ticket } from "./protocol.ts";
 import { needsLoadingByHand } from "./registration.ts";
 
 /** What a launch does differently for an identity with the companion. */

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode, Failure } from "../../lib/failure.ts";
+import { errorCode, Failure } from "../../lib/base/failure.ts";
 
 export function isDenial(error: unknown): boolean {
   return errorCode(error) === "EACCES" || errorCode(error) === "EPERM";

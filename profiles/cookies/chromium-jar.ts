@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import { findChrome, findProduct, isExecutable, packageFolder, productOf } from "../../lib/chrome/find.ts";
-import { executableCandidates } from "../../lib/chrome/products.ts";
-import { isWithin } from "../../lib/files.ts";
+import { isWithin } from "../../lib/base/files.ts";
+import { findChrome, findProduct, isExecutable, packageFolder, productOf } from "../../lib/products/find.ts";
+import { executableCandidates } from "../../lib/products/products.ts";
 import type { Surroundings } from "../scratch.ts";
 import { cipherOf, labelOf, type Row, readRows } from "./chromium-store.ts";
 import { type CookieFilter, cookieKey, type Jar } from "./cookie.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "#sqlite";
-import type { Desktop } from "../../lib/desktop.ts";
-import type { Database, SqlValue } from "../../lib/sqlite/database.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
+import type { Database, SqlValue } from "../../lib/base/sqlite/database.ts";
 import type { CookieFilter, CookieLabel } from "./cookie.ts";
 import { readCopy } from "./store-copy.ts";
 

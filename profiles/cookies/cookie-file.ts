@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import type { CookieFile } from "./file-entry.ts";
 import { parseCookieJson } from "./json-file.ts";
 import { parseNetscape } from "./netscape-file.ts";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "../../lib/files.ts";
+import { makePrivateFolder } from "../../lib/base/files.ts";
 import { type Surroundings, withScratchBrowser } from "../scratch.ts";
 import { labelOf, type Rows, writeStore } from "./chromium-store.ts";
 import { type Cookie, cookieKey } from "./cookie.ts";

@@ -1,8 +1,8 @@
-import type { CdpConnection } from "../../lib/cdp/connection.ts";
-import { CdpError, type CdpSession } from "../../lib/cdp/session.ts";
-import type { Deadline } from "../../lib/deadline.ts";
-import { ignore } from "../../lib/failure.ts";
-import type { Browser } from "../../lib/tab/browser.ts";
+import type { Deadline } from "../../lib/base/deadline.ts";
+import { ignore } from "../../lib/base/failure.ts";
+import type { Browser } from "../../lib/chromium/browser/browser.ts";
+import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
+import { CdpError, type CdpSession } from "../../lib/chromium/cdp/session.ts";
 import type { Identity } from "../identity.ts";
 import { type Cookie, type CookieLabel, cookieKey, type OriginStorage } from "./cookie.ts";
 import { recordSeeds } from "./seeds.ts";

@@ -1,6 +1,6 @@
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { plural } from "../../lib/base/text.ts";
 import { ATTACHED, DEFAULT_IDENTITY } from "../../lib/settings/schema.ts";
-import { plural } from "../../lib/text.ts";
 import type { Surroundings } from "../scratch.ts";
 import { chromiumJar } from "./chromium-jar.ts";
 import {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { promisify } from "node:util";
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import type { Surroundings } from "../scratch.ts";
 import { cipherOf, labelOf, type Row, type Rows } from "./chromium-store.ts";
 import type { Cookie } from "./cookie.ts";

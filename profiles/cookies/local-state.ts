@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readTextIfPresent } from "../../lib/files.ts";
+import { readTextIfPresent } from "../../lib/base/files.ts";
 
 /** The parts that lattices uses of the `Local State` file in a Chromium user-data folder. */
 export interface LocalState {

@@ -1,6 +1,6 @@
-import { Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { splitList } from "../../lib/base/text.ts";
 import { hostOf } from "../../lib/policy/urls.ts";
-import { splitList } from "../../lib/text.ts";
 import { isPublicSuffix, parseDomains, siteOf } from "../domains.ts";
 import type { CookieLabel } from "./cookie.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { everydayFolders, PRODUCTS, type Product } from "../../lib/chrome/products.ts";
-import type { Desktop } from "../../lib/desktop.ts";
-import { errorCode, Failure } from "../../lib/failure.ts";
-import { readTextIfPresent, resolveLinks } from "../../lib/files.ts";
-import { shorten } from "../../lib/text.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
+import { errorCode, Failure } from "../../lib/base/failure.ts";
+import { readTextIfPresent, resolveLinks } from "../../lib/base/files.ts";
+import { shorten } from "../../lib/base/text.ts";
+import { everydayFolders, PRODUCTS, type Product } from "../../lib/products/products.ts";
 import { accessDenied, firstDenied, isDenial, nearestVisible } from "./access.ts";
 import { storePath } from "./chromium-store.ts";
 import { readLocalState } from "./local-state.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "#sqlite";
-import { errorCode, Failure, messageOf } from "../../lib/failure.ts";
-import type { Database } from "../../lib/sqlite/database.ts";
+import { errorCode, Failure, messageOf } from "../../lib/base/failure.ts";
+import type { Database } from "../../lib/base/sqlite/database.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const MAX_STORE_BYTES = 512 * 1024 * 1024;

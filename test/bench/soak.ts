@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import * as fc from "fast-check";
-import { endsWithin } from "../../lib/deadline.ts";
+import { endsWithin } from "../../lib/base/deadline.ts";
 import { newUser } from "../support/lattices.ts";
 import {
   allEnded,

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { launchChrome } from "../../lib/chrome/launch.ts";
-import { Deadline } from "../../lib/deadline.ts";
-import { currentDesktop } from "../../lib/desktop.ts";
-import { act } from "../../lib/tab/action.ts";
-import { Browser } from "../../lib/tab/browser.ts";
-import { navigate } from "../../lib/tab/navigate.ts";
+import { act } from "../../lib/actions/action.ts";
+import { navigate } from "../../lib/actions/navigate.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { Browser } from "../../lib/chromium/browser/browser.ts";
+import { launchChrome } from "../../lib/chromium/launch/launch.ts";
 import { Refs } from "../../lib/tab/refs.ts";
 import { refOf } from "../support/lattices.ts";
 import { plain, usePages } from "../support/pages.ts";

@@ -1,5 +1,5 @@
-import { webSocketTransport } from "../../lib/cdp/websocket.ts";
-import { Deadline } from "../../lib/deadline.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { webSocketTransport } from "../../lib/chromium/cdp/websocket.ts";
 import { atEnd } from "./scratch.ts";
 
 /**

@@ -1,5 +1,5 @@
-import { Deadline } from "../../lib/deadline.ts";
-import { currentDesktop } from "../../lib/desktop.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { identityNamed } from "../../profiles/identity.ts";
 import { launchIdentity } from "../../profiles/launch.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CdpConnection } from "../../lib/cdp/connection.ts";
-import { webSocketTransport } from "../../lib/cdp/websocket.ts";
-import { Deadline } from "../../lib/deadline.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
+import { webSocketTransport } from "../../lib/chromium/cdp/websocket.ts";
 import { atEnd, scratchEnv, scratchFolder, TEST_CHROME } from "./scratch.ts";
 import { until } from "./site.ts";
 

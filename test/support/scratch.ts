@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findChrome } from "../../lib/chrome/find.ts";
-import { currentDesktop } from "../../lib/desktop.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { findChrome } from "../../lib/products/find.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "lattices-test-")));
 const cleanUps = [];

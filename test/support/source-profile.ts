@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { launchChrome } from "../../lib/chrome/launch.ts";
-import { Deadline } from "../../lib/deadline.ts";
-import { currentDesktop } from "../../lib/desktop.ts";
+import { Deadline } from "../../lib/base/deadline.ts";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { launchChrome } from "../../lib/chromium/launch/launch.ts";
 import { scratchFolder, TEST_CHROME } from "./scratch.ts";
 import { html, startSite, until } from "./site.ts";
 

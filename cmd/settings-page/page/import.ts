@@ -1,4 +1,4 @@
-import { plural } from "../../../lib/text.ts";
+import { plural } from "../../../lib/base/text.ts";
 import type { RouteParams, RouteResult } from "../api.ts";
 import { type Child, dataTable, field, h, problemLine, redraw, section } from "./dom.ts";
 import { activity, ask, sources } from "./store.ts";

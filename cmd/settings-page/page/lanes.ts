@@ -1,5 +1,5 @@
 import type { Lane } from "../../../lib/settings/schema.ts";
-import type { LaneStatus } from "../../../mcp/clients/lanes.ts";
+import type { LaneStatus } from "../../../mcp/agents/lanes.ts";
 import { choice, EVAL_CHOICES, textSetting, toggle } from "./controls.ts";
 import { badge, type Child, commandToCopy, h, redraw, section } from "./dom.ts";
 import { lanes } from "./store.ts";

@@ -1,4 +1,4 @@
-import type { FailureData } from "../../../lib/failure.ts";
+import type { FailureData } from "../../../lib/base/failure.ts";
 import type { Route, RouteParams, RouteResult } from "../api.ts";
 import { announce } from "./dom.ts";
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
+import { Failure } from "../../../lib/base/failure.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { parseArguments, shortText } from "../../arguments.ts";
-import type { Arguments } from "../../define-tool.ts";
-import { defineTool, type Reply, type ToolContext } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { parseArguments, shortText } from "../../definition/arguments.ts";
+import type { Arguments } from "../../definition/define-tool.ts";
+import { defineTool, type Reply, type ToolContext } from "../../definition/define-tool.ts";
+import { runSteps, type Step } from "../../definition/steps.ts";
+import { effects } from "../../reply/report.ts";
 import type { Session } from "../../session/session.ts";
-import { runSteps, type Step } from "../../steps.ts";
 import { toolNamed } from "../index.ts";
 
 const MAX_STEPS = 100;

@@ -1,13 +1,19 @@
 import { z } from "zod";
-import { ignore } from "../../../lib/failure.ts";
-import { act } from "../../../lib/tab/action.ts";
-import { parseModifiers } from "../../../lib/tab/keys.ts";
-import { focusedElement, fractionsOf, labelOf } from "../../../lib/tab/locate.ts";
-import { refIn } from "../../../lib/tab/markdown.ts";
-import * as mouse from "../../../lib/tab/mouse.ts";
-import { elementArguments, modifiers, moreElementArguments, mouseButton, shortText } from "../../arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../define-tool.ts";
-import { actAndReport, effects } from "../../report.ts";
+import { act } from "../../../lib/actions/action.ts";
+import * as mouse from "../../../lib/actions/mouse.ts";
+import { ignore } from "../../../lib/base/failure.ts";
+import { refIn } from "../../../lib/markup/markdown.ts";
+import { parseModifiers } from "../../../lib/page-api/keys.ts";
+import { focusedElement, fractionsOf, labelOf } from "../../../lib/snapshot/locate.ts";
+import {
+  elementArguments,
+  modifiers,
+  moreElementArguments,
+  mouseButton,
+  shortText,
+} from "../../definition/arguments.ts";
+import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
+import { actAndReport, effects } from "../../reply/report.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
 const { role, nth, x, y, ...scopeArguments } = moreElementArguments;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { maskSecrets, redactText } from "../../../lib/policy/redact.ts";
+import { CONSOLE_LEVELS, knownSecrets } from "../../../lib/chromium/console/console.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
-import { CONSOLE_LEVELS, knownSecrets } from "../../../lib/tab/console.ts";
-import { DEFAULT_MAX_CHARS } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
+import { maskSecrets, redactText } from "../../../lib/secrets/redact.ts";
+import { DEFAULT_MAX_CHARS } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
 
 export const readConsole = definePageTool({
   name: "browser_console",

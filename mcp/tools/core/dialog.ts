@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { step } from "../../../lib/tab/navigate.ts";
-import { longText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { actAndReport } from "../../report.ts";
+import { step } from "../../../lib/actions/navigate.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { longText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/report.ts";
 
 export const dialog = definePageTool({
   name: "browser_dialog",

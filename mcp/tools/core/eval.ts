@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { act } from "../../../lib/tab/action.ts";
-import { evaluateInPage, evaluateReadonly } from "../../../lib/tab/evaluate.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { longText, maxChars } from "../../arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { act } from "../../../lib/actions/action.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { evaluateInPage, evaluateReadonly } from "../../../lib/chromium/scripts/evaluate.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { longText, maxChars } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
+import { effects } from "../../reply/report.ts";
 
 export const evaluate = definePageTool({
   name: "browser_eval",

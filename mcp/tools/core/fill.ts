@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { Failure, toFailure } from "../../../lib/failure.ts";
-import { type Action, act } from "../../../lib/tab/action.ts";
+import { type Action, act } from "../../../lib/actions/action.ts";
 import {
   commit,
   type Filled,
@@ -8,13 +7,14 @@ import {
   fill as fillField,
   keptInstead,
   readBack,
-} from "../../../lib/tab/fill.ts";
-import type { Target } from "../../../lib/tab/locate.ts";
-import { nameIn } from "../../../lib/tab/markdown.ts";
+} from "../../../lib/actions/fill.ts";
+import { Failure, toFailure } from "../../../lib/base/failure.ts";
+import { nameIn } from "../../../lib/markup/markdown.ts";
+import type { Target } from "../../../lib/snapshot/locate.ts";
 import { markedIdOf } from "../../../lib/tab/refs.ts";
-import { elementArguments, longText, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { elementArguments, longText, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { effects } from "../../reply/report.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
 const MAX_FIELDS = 200;

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { shellLine } from "../../../lib/programs.ts";
-import { plural, shorten } from "../../../lib/text.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { shellLine } from "../../../lib/base/programs.ts";
+import { plural, shorten } from "../../../lib/base/text.ts";
 import type { ImportPlan } from "../../../profiles/cookies/import.ts";
 import { identityNamed } from "../../../profiles/identity.ts";
-import { shortText } from "../../arguments.ts";
-import type { Consent } from "../../daemon/protocol.ts";
-import { seedIdentity } from "../../daemon/seed.ts";
-import { defineTool } from "../../define-tool.ts";
+import { seedIdentity } from "../../browsers/seed.ts";
+import { shortText } from "../../definition/arguments.ts";
+import { defineTool } from "../../definition/define-tool.ts";
+import type { Consent } from "../../session/client.ts";
 
 const MAX_LISTED = 200;
 

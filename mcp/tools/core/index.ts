@@ -1,4 +1,4 @@
-import type { Tool } from "../../define-tool.ts";
+import type { Tool } from "../../definition/define-tool.ts";
 import { batch } from "./batch.ts";
 import { click, hover } from "./click.ts";
 import { companionStatus } from "./companion-status.ts";

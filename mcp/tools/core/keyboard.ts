@@ -1,18 +1,18 @@
 import { z } from "zod";
-import { ignore } from "../../../lib/failure.ts";
-import { type Action, act } from "../../../lib/tab/action.ts";
-import { type NotYet, whenActionable } from "../../../lib/tab/actionable.ts";
-import { focus } from "../../../lib/tab/fill.ts";
-import { press } from "../../../lib/tab/keyboard.ts";
-import { parseChord } from "../../../lib/tab/keys.ts";
-import { focusedElement, labelOf, optionalTarget, type Target } from "../../../lib/tab/locate.ts";
-import { hover } from "../../../lib/tab/mouse.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
+import { type Action, act } from "../../../lib/actions/action.ts";
+import { type NotYet, whenActionable } from "../../../lib/actions/actionable.ts";
+import { focus } from "../../../lib/actions/fill.ts";
+import { press } from "../../../lib/actions/keyboard.ts";
+import { hover } from "../../../lib/actions/mouse.ts";
+import { type as typeInto } from "../../../lib/actions/type.ts";
+import { ignore } from "../../../lib/base/failure.ts";
+import { parseChord } from "../../../lib/page-api/keys.ts";
+import { focusedElement, labelOf, optionalTarget, type Target } from "../../../lib/snapshot/locate.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { markedIdOf } from "../../../lib/tab/refs.ts";
-import { type as typeInto } from "../../../lib/tab/type.ts";
-import { elementArguments, longText, modifiers, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { elementArguments, longText, modifiers, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { effects } from "../../reply/report.ts";
 
 export const type = definePageTool({
   name: "browser_type",

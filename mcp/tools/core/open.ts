@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import type { Deadline } from "../../../lib/deadline.ts";
-import { Failure } from "../../../lib/failure.ts";
+import { historyEntry, makeLeavable, navigate, type Step, step } from "../../../lib/actions/navigate.ts";
+import type { Deadline } from "../../../lib/base/deadline.ts";
+import { Failure } from "../../../lib/base/failure.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
-import { historyEntry, makeLeavable, navigate, type Step, step } from "../../../lib/tab/navigate.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
 import { openInEverydayBrowser } from "../../../profiles/everyday.ts";
-import { maxChars, ref, shortText, tabArguments } from "../../arguments.ts";
-import { MAX_WAIT_MS } from "../../budget.ts";
-import { sourceFor } from "../../daemon/browser-pool.ts";
-import { defineTool, type Reply, type ToolContext } from "../../define-tool.ts";
-import { actAndReport, shownUrl } from "../../report.ts";
+import { sourceFor } from "../../browsers/browser-pool.ts";
+import { maxChars, ref, shortText, tabArguments } from "../../definition/arguments.ts";
+import { defineTool, type Reply, type ToolContext } from "../../definition/define-tool.ts";
+import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { actAndReport, shownUrl } from "../../reply/report.ts";
 
 export const open = defineTool({
   name: "browser_open",

@@ -3,9 +3,9 @@ import { ATTACHED, type AttachTarget } from "../../../lib/settings/schema.ts";
 import { attachState } from "../../../profiles/attach/state.ts";
 import { type DrivenFolders, describeIdentity, summariseIdentities } from "../../../profiles/describe.ts";
 import { PRESETS } from "../../../profiles/presets.ts";
-import { shortText } from "../../arguments.ts";
-import { sourceFor } from "../../daemon/browser-pool.ts";
-import { defineTool, type ToolContext } from "../../define-tool.ts";
+import { sourceFor } from "../../browsers/browser-pool.ts";
+import { shortText } from "../../definition/arguments.ts";
+import { defineTool, type ToolContext } from "../../definition/define-tool.ts";
 
 function drivenFolders({ session }: ToolContext): DrivenFolders {
   return session.pool.all.map(({ source }) => source.identity?.folder);

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { QUERY_FIELDS, type QueryField, UNREAD_DIRECTIVE } from "../../../lib/page/protocol.ts";
-import { redactor, tokenMasker } from "../../../lib/tab/console.ts";
+import { shorten } from "../../../lib/base/text.ts";
+import { redactor, tokenMasker } from "../../../lib/chromium/console/console.ts";
+import { QUERY_FIELDS, type QueryField, UNREAD_DIRECTIVE } from "../../../lib/page-api/types.ts";
 import {
   fractionsOf,
   labelOf,
@@ -10,12 +11,11 @@ import {
   notFound,
   rectOf,
   type Target,
-} from "../../../lib/tab/locate.ts";
-import { unsearched } from "../../../lib/tab/read.ts";
+} from "../../../lib/snapshot/locate.ts";
+import { unsearched } from "../../../lib/snapshot/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
-import { shorten } from "../../../lib/text.ts";
-import { elementArguments, maxChars, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../define-tool.ts";
+import { elementArguments, maxChars, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
 
 const ONLY_WHEN_ASKED: QueryField[] = ["value", "tag", "rect", "outerHTML"];
 const DEFAULT_FIELDS = QUERY_FIELDS.filter((field) => !ONLY_WHEN_ASKED.includes(field));

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { resizeWindow, setViewport } from "../../../lib/tab/viewport.ts";
-import { shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { actAndReport } from "../../report.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { resizeWindow, setViewport } from "../../../lib/chromium/emulation/viewport.ts";
+import { shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/report.ts";
 
 const size = z.int().min(120).max(8192).optional();
 

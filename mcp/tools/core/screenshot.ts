@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
-import { capture } from "../../../lib/tab/screenshot.ts";
-import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { capture } from "../../../lib/chromium/capture/screenshot.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 
 const { name, ...listed } = elementArguments;
 

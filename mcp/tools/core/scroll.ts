@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { Failure, ignore } from "../../../lib/failure.ts";
-import type { Distance } from "../../../lib/page/act/scroll.ts";
-import { act } from "../../../lib/tab/action.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { act } from "../../../lib/actions/action.ts";
+import { Failure, ignore } from "../../../lib/base/failure.ts";
+import type { Distance } from "../../../lib/injected/act/scroll.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { effects } from "../../reply/report.ts";
 
 const DIRECTIONS = {
   down: [0, 1],

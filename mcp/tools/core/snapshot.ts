@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { findElement, scopeTarget, type Target } from "../../../lib/tab/locate.ts";
-import { holdsControl } from "../../../lib/tab/markdown.ts";
-import { arrange } from "../../../lib/tab/paging.ts";
-import { readPage, searchable, unsearched } from "../../../lib/tab/read.ts";
+import { plural } from "../../../lib/base/text.ts";
+import { holdsControl } from "../../../lib/markup/markdown.ts";
+import { arrange } from "../../../lib/markup/paging.ts";
+import { findElement, scopeTarget, type Target } from "../../../lib/snapshot/locate.ts";
+import { readPage, searchable, unsearched } from "../../../lib/snapshot/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
-import { plural } from "../../../lib/text.ts";
-import { elementArguments, maxChars, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool, type PageContext } from "../../define-tool.ts";
-import { heading, pagePart } from "../../report.ts";
+import { elementArguments, maxChars, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import { heading, pagePart } from "../../reply/report.ts";
 
 const { name, ...scopeArguments } = elementArguments;
 const cursor = shortText.optional().describe("Continue an earlier reply");

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import type { Browser } from "../../../lib/tab/browser.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import type { Browser } from "../../../lib/chromium/browser/browser.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { tabArguments } from "../../arguments.ts";
-import { defineTool } from "../../define-tool.ts";
-import { heading } from "../../report.ts";
+import { tabArguments } from "../../definition/arguments.ts";
+import { defineTool } from "../../definition/define-tool.ts";
+import { heading } from "../../reply/report.ts";
 
 const { tab: _tab, ...otherChoices } = tabArguments;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { TOOLSETS } from "../../../lib/settings/schema.ts";
-import { listing, loadCatalog } from "../../catalog.ts";
-import { defineTool } from "../../define-tool.ts";
+import { listing, loadCatalog } from "../../definition/catalog.ts";
+import { defineTool } from "../../definition/define-tool.ts";
 
 export const toolsets = defineTool({
   name: "browser_toolsets",

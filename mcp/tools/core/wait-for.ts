@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { Failure, isFailure } from "../../../lib/failure.ts";
-import { describeTarget, locateAll, namesElement, scopeTarget, type Target } from "../../../lib/tab/locate.ts";
-import { wordsOf } from "../../../lib/tab/markdown.ts";
-import { withoutDirectives } from "../../../lib/tab/paging.ts";
-import { readPage, searchable, unsearched } from "../../../lib/tab/read.ts";
+import { Failure, isFailure } from "../../../lib/base/failure.ts";
+import { wordsOf } from "../../../lib/markup/markdown.ts";
+import { withoutDirectives } from "../../../lib/markup/paging.ts";
+import { describeTarget, locateAll, namesElement, scopeTarget, type Target } from "../../../lib/snapshot/locate.ts";
+import { readPage, searchable, unsearched } from "../../../lib/snapshot/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
-import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
-import { MAX_WAIT_MS } from "../../budget.ts";
-import { definePageTool, type PageContext } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { effects } from "../../reply/report.ts";
 
 const { name, ...listed } = elementArguments;
 const { x: _x, y: _y, ...finer } = moreElementArguments;

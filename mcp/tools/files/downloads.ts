@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { saveAs } from "../../../lib/chromium/actions/save-as.ts";
 import { allowedPath } from "../../../lib/policy/files.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
-import { saveAs } from "../../../lib/tab/save-as.ts";
-import { ref, shortText } from "../../arguments.ts";
-import { definePageTool, defineTool } from "../../define-tool.ts";
-import { routerOf } from "../../files/download-router.ts";
-import { Downloads, describeDownload } from "../../files/downloads.ts";
-import { actAndReport } from "../../report.ts";
+import { ref, shortText } from "../../definition/arguments.ts";
+import { definePageTool, defineTool } from "../../definition/define-tool.ts";
+import { routerOf } from "../../features/downloads/download-router.ts";
+import { Downloads, describeDownload } from "../../features/downloads/downloads.ts";
+import { actAndReport } from "../../reply/report.ts";
 import { linkAddress } from "../core/open.ts";
 
 export const download = definePageTool({

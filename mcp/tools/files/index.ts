@@ -1,4 +1,4 @@
-import type { Tool } from "../../define-tool.ts";
+import type { Tool } from "../../definition/define-tool.ts";
 import { cancelDownload, download, listDownloads, setDownloadBehavior } from "./downloads.ts";
 import { dragFiles, setFileInput } from "./uploads.ts";
 

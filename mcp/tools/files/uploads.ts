@@ -1,13 +1,19 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import {
+  answerChooser,
+  catchChoosers,
+  dropFiles,
+  openChooser,
+  setFiles,
+} from "../../../lib/chromium/actions/upload.ts";
 import { uploadableFiles } from "../../../lib/policy/files.ts";
-import { optionalTarget } from "../../../lib/tab/locate.ts";
+import { optionalTarget } from "../../../lib/snapshot/locate.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { answerChooser, catchChoosers, dropFiles, openChooser, setFiles } from "../../../lib/tab/upload.ts";
-import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool, type Reply } from "../../define-tool.ts";
-import { actAndReport } from "../../report.ts";
-import { spelledOut } from "../../spelled-out.ts";
+import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool, type Reply } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/report.ts";
+import { spelledOut } from "../../reply/spelled-out.ts";
 
 const MAX_FILES = 10;
 

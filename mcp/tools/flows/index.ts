@@ -1,4 +1,4 @@
-import type { Tool } from "../../define-tool.ts";
+import type { Tool } from "../../definition/define-tool.ts";
 import { clearRecording, getRecording, startRecording, stopRecording } from "./record-tools.ts";
 import { RUN_TOOLS } from "./run-tools.ts";
 

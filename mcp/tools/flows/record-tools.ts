@@ -1,8 +1,8 @@
-import { Failure } from "../../../lib/failure.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { definePageTool, defineTool, type Reply } from "../../define-tool.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { definePageTool, defineTool, type Reply } from "../../definition/define-tool.ts";
+import { Recorder } from "../../flows/recorder.ts";
 import type { Session, SessionState } from "../../session/session.ts";
-import { Recorder } from "./recorder.ts";
 
 class Recorders implements SessionState {
   count = 0;

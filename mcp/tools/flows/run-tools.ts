@@ -1,17 +1,17 @@
 import { z } from "zod";
-import { Failure, ignore } from "../../../lib/failure.ts";
+import { Failure, ignore } from "../../../lib/base/failure.ts";
 import { MAX_URL_CHARS } from "../../../lib/policy/urls.ts";
-import { shortText, tabArguments } from "../../arguments.ts";
-import { MAX_WAIT_MS } from "../../budget.ts";
-import { defineTool, type Reply, type Tool, type ToolContext } from "../../define-tool.ts";
-import { effects } from "../../report.ts";
+import { shortText, tabArguments } from "../../definition/arguments.ts";
+import { defineTool, type Reply, type Tool, type ToolContext } from "../../definition/define-tool.ts";
+import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { anyBlock, limitStepsInAll, MAX_BLOCKS, planBlock } from "../../flows/blocks.ts";
+import { describeStep } from "../../flows/describe-step.ts";
+import { flowSteps, planStep, type Scene, STEP_TYPES, unmasked } from "../../flows/flow-steps.ts";
+import { Placeholders } from "../../flows/placeholders.ts";
+import { type Part, Run } from "../../flows/run.ts";
+import { Stage } from "../../flows/stage.ts";
+import { effects } from "../../reply/report.ts";
 import type { SessionState, TabChoice } from "../../session/session.ts";
-import { anyBlock, limitStepsInAll, MAX_BLOCKS, planBlock } from "./blocks.ts";
-import { describeStep } from "./describe-step.ts";
-import { flowSteps, planStep, type Scene, STEP_TYPES, unmasked } from "./flow-steps.ts";
-import { Placeholders } from "./placeholders.ts";
-import { type Part, Run } from "./run.ts";
-import { Stage } from "./stage.ts";
 
 /** Replays and orchestrations: one way to start, poll and cancel, under two sets of names. */
 

@@ -1,17 +1,17 @@
 import { z } from "zod";
-import type { Deadline } from "../../../lib/deadline.ts";
-import { isFailure } from "../../../lib/failure.ts";
-import { callInspector, loadOnce } from "../../../lib/inspect/inspector.ts";
-import type { AuditOptions, Violation } from "../../../lib/page/inspect/audit.ts";
-import { redactUrl } from "../../../lib/policy/redact.ts";
-import { redactor } from "../../../lib/tab/console.ts";
-import { findElement, scopeTarget, shownFrames } from "../../../lib/tab/locate.ts";
-import { escapeText } from "../../../lib/tab/markdown.ts";
-import { inFrame, inspect, onCurrentDocument } from "../../../lib/tab/read.ts";
+import type { Deadline } from "../../../lib/base/deadline.ts";
+import { isFailure } from "../../../lib/base/failure.ts";
+import { shorten } from "../../../lib/base/text.ts";
+import { redactor } from "../../../lib/chromium/console/console.ts";
+import { callInspector, loadOnce } from "../../../lib/chromium/inspect/inspector.ts";
+import type { AuditOptions, Violation } from "../../../lib/injected/inspect/audit.ts";
+import { escapeText } from "../../../lib/markup/markdown.ts";
+import { redactUrl } from "../../../lib/secrets/redact.ts";
+import { findElement, scopeTarget, shownFrames } from "../../../lib/snapshot/locate.ts";
+import { inFrame, inspect, onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import type { World } from "../../../lib/tab/world.ts";
-import { shorten } from "../../../lib/text.ts";
-import { elementArguments, moreElementArguments } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
+import { elementArguments, moreElementArguments } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
 
 const IMPACTS = ["critical", "serious", "moderate", "minor"];
 
@@ -66,7 +66,7 @@ export const audit = definePageTool({
 });
 
 async function check(world: World, options: AuditOptions, deadline: Deadline): Promise<Findings> {
-  const { axeSource } = await import("../../../lib/inspect/axe-source.ts");
+  const { axeSource } = await import("../../../lib/chromium/inspect/axe-source.ts");
   await inspect(world, deadline);
   await loadOnce(world, "axe", axeSource, deadline);
   const own = await callInspector(world, deadline, "audit", options);

@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { Deadline } from "../../../lib/deadline.ts";
-import { ignore } from "../../../lib/failure.ts";
-import { callInspector } from "../../../lib/inspect/inspector.ts";
-import type { Point } from "../../../lib/page/protocol.ts";
-import { act } from "../../../lib/tab/action.ts";
-import { onCurrentDocument } from "../../../lib/tab/read.ts";
-import { capture } from "../../../lib/tab/screenshot.ts";
+import { act } from "../../../lib/actions/action.ts";
+import { Deadline } from "../../../lib/base/deadline.ts";
+import { ignore } from "../../../lib/base/failure.ts";
+import { capture } from "../../../lib/chromium/capture/screenshot.ts";
+import { type EmulatedViewport, setViewport } from "../../../lib/chromium/emulation/viewport.ts";
+import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
+import type { Point } from "../../../lib/page-api/types.ts";
+import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { type EmulatedViewport, setViewport } from "../../../lib/tab/viewport.ts";
-import { definePageTool, type Reply } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { definePageTool, type Reply } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 
 const RESTORE_MS = 10_000;
 /** Below this are phones and tablets, whose scrollbars take no room. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { DEVICES, deviceNamed } from "../../../lib/inspect/devices.ts";
-import { type Emulation, emulate, emulationOf } from "../../../lib/inspect/emulation.ts";
-import { callInspector } from "../../../lib/inspect/inspector.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { shorten } from "../../../lib/text.ts";
-import { shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { actAndReport } from "../../report.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { shorten } from "../../../lib/base/text.ts";
+import { DEVICES, deviceNamed } from "../../../lib/chromium/emulation/devices.ts";
+import { type Emulation, emulate, emulationOf } from "../../../lib/chromium/emulation/emulation.ts";
+import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/report.ts";
 
 export const emulateTool = definePageTool({
   name: "browser_emulate",

@@ -1,4 +1,4 @@
-import type { Tool } from "../../define-tool.ts";
+import type { Tool } from "../../definition/define-tool.ts";
 import { audit } from "./audit.ts";
 import { breakpoints } from "./breakpoints.ts";
 import { emulateTool } from "./emulate.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Deadline } from "../../../lib/deadline.ts";
-import { Failure, ignore } from "../../../lib/failure.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
+import type { Deadline } from "../../../lib/base/deadline.ts";
+import { Failure, ignore } from "../../../lib/base/failure.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 import { overwrite, path } from "./arguments.ts";
 
 /** In inches. */

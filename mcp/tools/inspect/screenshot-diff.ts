@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { callInspector } from "../../../lib/inspect/inspector.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { capture } from "../../../lib/chromium/capture/screenshot.ts";
+import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import { readableFile } from "../../../lib/policy/files.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/tab/locate.ts";
-import { onCurrentDocument } from "../../../lib/tab/read.ts";
-import { capture } from "../../../lib/tab/screenshot.ts";
-import { elementArguments, moreElementArguments, shortText } from "../../arguments.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
+import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 import { overwrite } from "./arguments.ts";
 
 const MAX_FILE_BYTES = 100_000_000;
@@ -48,7 +48,7 @@ export const screenshotDiff = definePageTool({
     if (file.size > MAX_FILE_BYTES)
       throw new Failure("limit_exceeded", `${baseline} is over ${MAX_FILE_BYTES / 1e6} MB.`, "Compare a smaller area.");
     const save = fileSaver({ session, caller }, { path: args.outputPath, overwrite: args.overwrite }, "diff.png");
-    const { compare, decode, encode, fitForModel, sizeOf } = await import("../../../lib/inspect/compare.ts");
+    const { compare, decode, encode, fitForModel, sizeOf } = await import("../../../lib/analysis/compare.ts");
     const earlier = readFileSync(file.path);
     const was = sizeOf(earlier, baseline);
     const scope = scopeTarget(args);

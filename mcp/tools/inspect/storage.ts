@@ -1,14 +1,14 @@
 import type { Protocol } from "devtools-protocol";
 import { z } from "zod";
-import { CdpError } from "../../../lib/cdp/session.ts";
-import { Failure } from "../../../lib/failure.ts";
-import { callInspector } from "../../../lib/inspect/inspector.ts";
-import type { StorageArea } from "../../../lib/page/inspect/storage.ts";
-import { redactor } from "../../../lib/tab/console.ts";
-import { onCurrentDocument, refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { plural, shorten } from "../../../lib/text.ts";
-import { longText, shortText } from "../../arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../define-tool.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { plural, shorten } from "../../../lib/base/text.ts";
+import { CdpError } from "../../../lib/chromium/cdp/session.ts";
+import { redactor } from "../../../lib/chromium/console/console.ts";
+import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
+import type { StorageArea } from "../../../lib/injected/inspect/storage.ts";
+import { onCurrentDocument, refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { longText, shortText } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
 
 const AREAS = ["cookies", "localStorage", "sessionStorage"] as const;
 const LISTED_NAMES = 100;

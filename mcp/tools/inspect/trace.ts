@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { Trace } from "../../../lib/inspect/trace.ts";
-import { longTasks, ownEvents, serialize } from "../../../lib/inspect/trace-events.ts";
+import { longTasks, ownEvents, serialize } from "../../../lib/analysis/trace-events.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { Trace } from "../../../lib/chromium/capture/trace.ts";
+import { knownSecrets } from "../../../lib/chromium/console/console.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
-import { knownSecrets } from "../../../lib/tab/console.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { definePageTool } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 import { overwrite, path } from "./arguments.ts";
 
 const LISTED_TASKS = 5;

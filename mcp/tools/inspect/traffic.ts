@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import { type Body, phasesOf, readExchange } from "../../../lib/inspect/exchange.ts";
-import type { Field } from "../../../lib/policy/traffic.ts";
-import { knownSecrets } from "../../../lib/tab/console.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/tab/requests.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { shorten } from "../../../lib/base/text.ts";
+import { knownSecrets } from "../../../lib/chromium/console/console.ts";
+import { type Body, phasesOf, readExchange } from "../../../lib/chromium/inspect/exchange.ts";
+import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/chromium/network/requests.ts";
+import type { Field } from "../../../lib/secrets/traffic.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { shorten } from "../../../lib/text.ts";
-import { maxChars } from "../../arguments.ts";
-import { definePageTool, defineTool } from "../../define-tool.ts";
-import { fileSaver } from "../../save-file.ts";
+import { maxChars } from "../../definition/arguments.ts";
+import { definePageTool, defineTool } from "../../definition/define-tool.ts";
+import { fileSaver } from "../../reply/save-file.ts";
 import { overwrite, path } from "./arguments.ts";
 
 const BODY_CHARS = 4000;
@@ -46,7 +46,7 @@ export const request = defineTool({
     }
     const { tab, tracked } = found;
     refuseUnlessWeb(tab);
-    const { TrafficMask } = await import("../../../lib/policy/traffic.ts");
+    const { TrafficMask } = await import("../../../lib/secrets/traffic.ts");
     const mask = new TrafficMask(await knownSecrets(tab, deadline));
     const exchange = await readExchange(tab, tracked, mask, true, deadline);
     const { requestBody, responseBody, next } = exchange;
@@ -82,7 +82,7 @@ export const har = definePageTool({
   async run({ caller, tab, session, deadline }, destination) {
     refuseUnlessWeb(tab);
     const save = fileSaver({ session, caller }, destination, "requests.har");
-    const { harOf } = await import("../../../lib/inspect/har.ts");
+    const { harOf } = await import("../../../lib/chromium/inspect/har.ts");
     const requests = shownRequests(tab);
     const failed = requests.filter(hasFailed);
     const file = JSON.stringify(await harOf(tab, requests, deadline), null, 1);

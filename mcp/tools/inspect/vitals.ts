@@ -1,11 +1,11 @@
-import { callInspector } from "../../../lib/inspect/inspector.ts";
-import { redactSourceUrl } from "../../../lib/policy/redact.ts";
+import { shorten } from "../../../lib/base/text.ts";
+import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
+import { durationOf } from "../../../lib/chromium/network/requests.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
-import { onCurrentDocument } from "../../../lib/tab/read.ts";
-import { durationOf } from "../../../lib/tab/requests.ts";
+import { redactSourceUrl } from "../../../lib/secrets/redact.ts";
+import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { shorten } from "../../../lib/text.ts";
-import { definePageTool } from "../../define-tool.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
 
 /** Up to the first is good, and past the second is poor. */
 const THRESHOLDS = { lcp: [2500, 4000], cls: [0.1, 0.25], inp: [200, 500], ttfb: [800, 1800] } as const;

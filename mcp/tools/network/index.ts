@@ -1,4 +1,4 @@
-import type { Tool } from "../../define-tool.ts";
+import type { Tool } from "../../definition/define-tool.ts";
 import { listRequests } from "./requests.ts";
 import { addRule, listRules, removeRule } from "./rules.ts";
 import { waitForEvent } from "./wait-for-event.ts";

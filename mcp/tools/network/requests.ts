@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/tab/requests.ts";
-import { shortText, tabArguments } from "../../arguments.ts";
-import { defineTool, type Reply } from "../../define-tool.ts";
-import { resourceType } from "../../network/matchers.ts";
-import { Rules } from "../../network/rules.ts";
-import { shownAddress } from "../../report.ts";
+import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/chromium/network/requests.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { shortText, tabArguments } from "../../definition/arguments.ts";
+import { defineTool, type Reply } from "../../definition/define-tool.ts";
+import { resourceType } from "../../features/network/matchers.ts";
+import { Rules } from "../../features/network/rules.ts";
+import { shownAddress } from "../../reply/report.ts";
 
 const { tab: tabArgument, ...otherChoices } = tabArguments;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Failure } from "../../../lib/failure.ts";
-import type { Verdict } from "../../../lib/tab/gate.ts";
-import { longText, shortText } from "../../arguments.ts";
-import { definePageTool, defineTool } from "../../define-tool.ts";
-import { compileMatchers, headerName, type Matchers, matcherArguments } from "../../network/matchers.ts";
-import { FAIL, Rules } from "../../network/rules.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import type { Verdict } from "../../../lib/chromium/network/interceptor.ts";
+import { longText, shortText } from "../../definition/arguments.ts";
+import { definePageTool, defineTool } from "../../definition/define-tool.ts";
+import { compileMatchers, headerName, type Matchers, matcherArguments } from "../../features/network/matchers.ts";
+import { FAIL, Rules } from "../../features/network/rules.ts";
 
 const headerValue = shortText.regex(/^[^\0\r\n]*$/, "must be one line");
 const action = z.enum(["continue", "fail", "fulfill"]);

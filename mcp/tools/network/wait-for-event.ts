@@ -1,15 +1,15 @@
 import { z } from "zod";
-import type { Deadline } from "../../../lib/deadline.ts";
-import { Failure, isFailure } from "../../../lib/failure.ts";
-import { mayRetry } from "../../../lib/tab/locate.ts";
-import { refuseUnlessWeb } from "../../../lib/tab/read.ts";
-import { shortText } from "../../arguments.ts";
-import { MAX_WAIT_MS } from "../../budget.ts";
-import { definePageTool, type PageContext, type Reply } from "../../define-tool.ts";
-import { Downloads, describeDownload } from "../../files/downloads.ts";
-import { recentEvents } from "../../network/events.ts";
-import { Rules } from "../../network/rules.ts";
-import { shownAddress } from "../../report.ts";
+import type { Deadline } from "../../../lib/base/deadline.ts";
+import { Failure, isFailure } from "../../../lib/base/failure.ts";
+import { mayRetry } from "../../../lib/snapshot/locate.ts";
+import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { shortText } from "../../definition/arguments.ts";
+import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
+import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { Downloads, describeDownload } from "../../features/downloads/downloads.ts";
+import { recentEvents } from "../../features/network/events.ts";
+import { Rules } from "../../features/network/rules.ts";
+import { shownAddress } from "../../reply/report.ts";
 import { describeRequest } from "./requests.ts";
 
 const filter = shortText.min(1).optional();

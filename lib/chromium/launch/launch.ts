@@ -1,0 +1,119 @@
+import { createServer } from "node:net";
+import type { Readable, Writable } from "node:stream";
+import { type Deadline, endsWithin } from "../../base/deadline.ts";
+import type { Desktop } from "../../base/desktop.ts";
+import { Failure, ignore, isFailure } from "../../base/failure.ts";
+import { refuseEverydayFolder } from "../../policy/everyday.ts";
+import { CdpConnection } from "../cdp/connection.ts";
+import { pipeTransport } from "../cdp/pipe.ts";
+import type { Transport } from "../cdp/transport.ts";
+import { webSocketTransport } from "../cdp/websocket.ts";
+import { baseArguments, type ChromeOptions, DRIVEN_ARGUMENTS } from "./arguments.ts";
+import { ChromeProcess } from "./process.ts";
+
+const DEFAULT_DEBUG_PORT = 9334;
+const CLOSE_MS = 3000;
+const WAKE_MS = 500;
+
+export interface LaunchOptions extends ChromeOptions {
+  executable: string;
+  desktop: Desktop;
+  /** Without one, Chrome is driven over its pipe and no port listens. */
+  debugPort?: number | "auto";
+}
+
+export interface LaunchedChrome {
+  connection: CdpConnection;
+  process: ChromeProcess;
+  port: number | undefined;
+  /** Resolves once the process has ended, with its cookies written. */
+  close(): Promise<void>;
+}
+
+/** Starts a browser under a debugger, with no window yet. */
+export async function launchChrome(options: LaunchOptions, deadline: Deadline): Promise<LaunchedChrome> {
+  refuseEverydayFolder(options.userDataDir, options.desktop);
+  const port = options.debugPort === undefined ? undefined : await choosePort(options.debugPort);
+  deadline.check();
+  deadline.waitingFor = "the browser to start";
+  const args = [
+    ...baseArguments(options),
+    ...DRIVEN_ARGUMENTS,
+    // The pipe is opened beside a port too: when it breaks, Chrome closes cleanly instead of outliving its owner.
+    "--remote-debugging-pipe",
+    ...(port === undefined ? [] : [`--remote-debugging-port=${port}`]),
+    ...(options.extraArguments ?? []),
+  ];
+  const chrome = new ChromeProcess(options.executable, args, options.desktop, true);
+  const failed = chrome.exited.then(() => Promise.reject(chrome.startFailure()));
+  failed.catch(ignore);
+  const waking = setInterval(() => chrome.wake(), WAKE_MS);
+  try {
+    const transport = port === undefined ? pipeOf(chrome) : await socketOf(chrome, port, failed, deadline);
+    const connection = new CdpConnection(transport);
+    void chrome.exited.then(() => connection.close());
+    const answered = connection.root.sendUnbounded("Browser.getVersion").catch(() => failed);
+    await deadline.race(Promise.race([answered, failed]));
+    return { connection, process: chrome, port, close: () => closeChrome(connection, chrome) };
+  } catch (error) {
+    const stopped = chrome.stop();
+    if (!isFailure(error, "timeout", "cancelled")) await stopped;
+    throw error;
+  } finally {
+    clearInterval(waking);
+  }
+}
+
+async function closeChrome(connection: CdpConnection, chrome: ChromeProcess): Promise<void> {
+  chrome.wake();
+  // The end of its pipe closes it too, when the link to its port has broken.
+  connection.root.send("Browser.close").catch(() => connection.root.isClosed && chrome.child.stdio[3]?.destroy());
+  if (!(await endsWithin(CLOSE_MS, chrome.exited))) await chrome.stop();
+  // Helpers of a browser that died can linger.
+  await chrome.kill();
+}
+
+function pipeOf({ child }: ChromeProcess): Transport {
+  return pipeTransport(child.stdio[3] as Writable, child.stdio[4] as Readable);
+}
+
+/** The address comes from this process's own stderr, so it cannot be a stranger's browser. */
+async function socketOf(
+  chrome: ChromeProcess,
+  port: number,
+  failed: Promise<never>,
+  deadline: Deadline,
+): Promise<Transport> {
+  const announced = new Promise<string>((resolve, reject) => {
+    const look = (): void => {
+      const url = /DevTools listening on (ws:\/\/\S+)\s/.exec(chrome.output)?.[1];
+      // Chrome moves to ::1 without a word when the port was taken in the meantime.
+      if (url?.startsWith(`ws://127.0.0.1:${port}/`)) resolve(url);
+      else if (url || chrome.output.includes("Cannot start http server")) reject(portBusy(port));
+      else chrome.child.stderr?.once("data", look);
+    };
+    look();
+  });
+  return webSocketTransport(await deadline.race(Promise.race([announced, failed])), deadline);
+}
+
+async function choosePort(wanted: number | "auto"): Promise<number> {
+  const port = wanted === "auto" ? ((await probe(DEFAULT_DEBUG_PORT)) ?? (await probe(0))) : await probe(wanted);
+  if (port === undefined) throw portBusy(wanted);
+  return port;
+}
+
+function probe(port: number): Promise<number | undefined> {
+  return new Promise((resolve) => {
+    const server = createServer().on("error", () => resolve(undefined));
+    server.listen(port, "127.0.0.1", () => {
+      const { port: bound } = server.address() as { port: number };
+      server.close(() => resolve(bound));
+    });
+  });
+}
+
+function portBusy(port: number | "auto"): Failure {
+  const next = "Choose another, or pass a bare --debug-port to take a free one. To drive what is there, use --cdp.";
+  return new Failure("chrome_failed", `Debugging port ${port} is used by another program.`, next);
+}

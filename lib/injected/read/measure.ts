@@ -1,0 +1,148 @@
+import type { Point, QueryField, Rect, Size } from "../../page-api/types.ts";
+import { MASK, maskUrl } from "../../secrets/redact.ts";
+import { surfaceOf } from "../act/aim.ts";
+import { entryOf } from "../refs/registry.ts";
+import { elementById } from "../refs/resolve.ts";
+import { closest, elementAt, focusedElement, holds } from "../tree.ts";
+import { frameIds } from "./discovered.ts";
+import { currentControls, markedId } from "./rendering.ts";
+import { CODE_EDITOR, controlRole } from "./roles.ts";
+import { isSecretField, maskedAttribute, maskedMarkup } from "./secrets.ts";
+import { fieldValue } from "./states.ts";
+import { isVisible } from "./visibility.ts";
+
+const WIDEST_SCROLLBAR_PX = 30;
+
+export interface Viewport extends Size {
+  /** The part of the layout viewport that is on the screen; less than all of it when a phone is zoomed in. */
+  visible: Rect;
+  scroll: Point;
+  document: Size;
+  pixelRatio: number;
+  scale: number;
+}
+
+export function viewport(): Viewport {
+  const {
+    offsetLeft: x = 0,
+    offsetTop: y = 0,
+    width = innerWidth,
+    height = innerHeight,
+    scale = 1,
+  } = visualViewport ?? {};
+  // The visual viewport leaves out the scrollbars, which a screenshot includes.
+  const withBar = (visual: number, inner: number): number => (inner - visual < WIDEST_SCROLLBAR_PX ? inner : visual);
+  const root = document.scrollingElement ?? document.documentElement;
+  return {
+    width: innerWidth,
+    height: innerHeight,
+    visible: { x, y, width: withBar(width, innerWidth), height: withBar(height, innerHeight) },
+    scroll: { x: scrollX, y: scrollY },
+    document: {
+      width: Math.max(root?.scrollWidth ?? 0, innerWidth),
+      height: Math.max(root?.scrollHeight ?? 0, innerHeight),
+    },
+    pixelRatio: devicePixelRatio,
+    scale,
+  };
+}
+
+function rectOf(element: Element): Rect {
+  const { x, y, width, height } = surfaceOf(element).getBoundingClientRect();
+  return { x, y, width, height };
+}
+
+export function boxOf(id: number): Rect {
+  return rectOf(elementById(id));
+}
+
+/** An element, or the frame in which to look further. */
+export type Found = { id: number } | { frameId: string } | null;
+
+function found(element: Element | undefined): Found {
+  if (!element) return null;
+  const frameId = frameIds.get(element);
+  if (frameId) return { frameId };
+  currentControls(false);
+  return { id: entryOf(element).id };
+}
+
+export function findAt({ x, y }: Point): Found {
+  const hit = elementAt(x, y);
+  return found(closest(hit, (element) => controlRole(element) !== undefined) ?? hit);
+}
+
+export function findFocused(): Found {
+  const element = focusedElement();
+  if (element === document.body && !document.body?.isContentEditable) return null;
+  return found(element?.closest(CODE_EDITOR) ?? element);
+}
+
+export function queryFields(id: number, fields: QueryField[], attributes: string[]): Record<string, unknown> {
+  const element = elementById(id);
+  const style = getComputedStyle(element);
+  const attribute = (name: string): string | null => {
+    const value = maskedAttribute(element, name);
+    const isAddress = value !== null && /^(?:href|src|action)$/i.test(name) && /[?@]|#.*=/.test(value);
+    return isAddress ? maskUrl(URL.parse(value, element.baseURI)?.href ?? value) : value;
+  };
+  const read: Partial<Record<QueryField, () => unknown>> = {
+    innerText: () => (element as HTMLElement).innerText ?? element.textContent,
+    textContent: () => element.textContent,
+    display: () => style.display,
+    visibility: () => style.visibility,
+    opacity: () => style.opacity,
+    href: () => attribute("href"),
+    onclick: () => attribute("onclick"),
+    value: () => (isSecretField(element) ? MASK : fieldValue(element)),
+    tag: () => element.tagName,
+    outerHTML: () => maskedMarkup(element),
+  };
+  const values: Record<string, unknown> = Object.fromEntries(fields.map((field) => [field, read[field]?.()]));
+  if (attributes.length) values.attributes = Object.fromEntries(attributes.map((name) => [name, attribute(name)]));
+  return values;
+}
+
+/** The controls that can be seen within `area` of the viewport, and where. */
+export function controlsIn(area: Rect | null): { markedId: string; box: Rect }[] {
+  return currentControls(true).flatMap(({ element }) => {
+    const [box] = surfaceOf(element).getClientRects();
+    const { x, y, width, height } = area ?? viewport().visible;
+    if (!box || box.right <= x || box.bottom <= y || box.left >= x + width || box.top >= y + height) return [];
+    const hit = elementAt(box.x + box.width / 2, box.y + box.height / 2);
+    if (hit && !holds(surfaceOf(element), hit)) return [];
+    return [{ markedId: markedId(element), box: { x: box.x, y: box.y, width: box.width, height: box.height } }];
+  });
+}
+
+export function focusFacts(id: number): Record<string, unknown> {
+  const element = elementById(id);
+  const attribute = (name: string): string | undefined => element.getAttribute(name)?.slice(0, 80) || undefined;
+  return {
+    tag: element.localName,
+    id: attribute("id"),
+    className: attribute("class"),
+    name: attribute("name"),
+    type: attribute("type"),
+    role: controlRole(element),
+    contenteditable: (element as HTMLElement).isContentEditable || undefined,
+  };
+}
+
+export function appearance(id: number): { visible: boolean; opacity: number } {
+  const surface = surfaceOf(elementById(id));
+  const opacity =
+    surface.checkVisibility({ opacityProperty: true }) || getComputedStyle(surface).display === "contents"
+      ? Number(getComputedStyle(surface).opacity)
+      : 0;
+  return { visible: isVisible(surface), opacity };
+}
+
+/** A capture beyond the viewport takes the page's scrollbars away until its next layout, so this causes one. */
+export function restoreScrollbars(): void {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(":root { min-width: 1px !important }");
+  document.adoptedStyleSheets.push(sheet);
+  document.documentElement?.getBoundingClientRect();
+  document.adoptedStyleSheets.pop();
+}

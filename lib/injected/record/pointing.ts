@@ -1,0 +1,154 @@
+import type { Named } from "../../page-api/recorder.ts";
+import type { Point } from "../../page-api/types.ts";
+import { tidy } from "../read/text.ts";
+import { forgetHovers, hoversBefore, passedElements } from "./hovering.ts";
+import { listen, page, record, report } from "./link.ts";
+import { controlAt, nameElement, nameRegion } from "./naming.ts";
+import { expectScroll, isOnScrollbar } from "./scrolling.ts";
+
+/** Clicks, drags and dropped files. An element is named when it is pressed, before the page can change it. */
+
+const DRAG_PIXELS = 6;
+const MAX_PATH_POINTS = 20;
+const MAX_TRACKED_POINTS = 2000;
+const BUTTONS = ["left", "middle", "right"];
+
+interface Press {
+  element: Element;
+  named: Named;
+  /** What moves if this becomes a drag, and where it was. */
+  item: Element;
+  home: Element | null;
+  path: Point[];
+  args: Record<string, unknown>;
+  recordHovers(): void;
+  isNativeDrag?: boolean;
+}
+
+let press: Press | undefined;
+let holdsScrollbar = false;
+
+function pointOf({ clientX, clientY }: MouseEvent): Point {
+  return { x: Math.round(clientX), y: Math.round(clientY) };
+}
+
+function itemAround(element: Element): Element {
+  const hasLikeSibling = (up: Element): boolean =>
+    [up.previousElementSibling, up.nextElementSibling].some(
+      (sibling) => up.classList[0] !== undefined && sibling?.classList.contains(up.classList[0]),
+    );
+  const item = page.closest(element, (up) => up.matches("[draggable=true], li, tr") || hasLikeSibling(up));
+  return item ?? element;
+}
+
+function onDown(event: PointerEvent): void {
+  press = undefined;
+  const start = pointOf(event);
+  const hit = page.elementAt(event.clientX, event.clientY) ?? document.documentElement;
+  holdsScrollbar = isOnScrollbar(event, hit);
+  expectScroll(holdsScrollbar ? Infinity : 0);
+  const element = controlAt(hit);
+  // These are recorded by the value that they end with.
+  if (holdsScrollbar || !BUTTONS[event.button] || element.closest("select") || page.kindOf(element) === "direct")
+    return;
+  const named = nameElement(element);
+  const box = element.getBoundingClientRect();
+  const isSurface =
+    element.matches("canvas, html, body, video") ||
+    (!named.place.name && Math.min(box.width, box.height) > 100 && !page.kindOf(element));
+  const modifiers = ["Control", "Alt", "Meta", "Shift"].filter((name) => event.getModifierState(name));
+  const args = {
+    button: event.button ? BUTTONS[event.button] : undefined,
+    modifiers: modifiers.length ? modifiers : undefined,
+    ...(isSurface && { offsetX: Math.round(start.x - box.x), offsetY: Math.round(start.y - box.y) }),
+  };
+  const item = itemAround(element);
+  press = { element, named, item, home: item.parentElement, path: [start], args, recordHovers: hoversBefore(element) };
+}
+
+function onUp(event: PointerEvent): void {
+  if (holdsScrollbar) expectScroll();
+  holdsScrollbar = false;
+  const ended = press;
+  press = undefined;
+  if (!ended) return;
+  const { element, named, path, args } = ended;
+  const [start, end] = [path[0] as Point, pointOf(event)];
+  const strayed = [...path, end].some(({ x, y }) => Math.hypot(x - start.x, y - start.y) >= DRAG_PIXELS);
+  const kind = page.kindOf(element);
+  const slipped =
+    element.matches("a, button, input, textarea, summary") &&
+    page.holds(element, page.elementAt(end.x, end.y)) &&
+    Math.hypot(end.x - start.x, end.y - start.y) < 4 * DRAG_PIXELS;
+  ended.recordHovers();
+  if (!strayed || slipped || kind === "text" || kind === "editor") record({ type: "click", on: named, args });
+  else recordDrag(ended, end);
+  forgetHovers();
+}
+
+/** What the item was dropped on. A sortable list has by then put the item itself, or a gap, under the pointer. */
+function destination({ item, home }: Press, { x, y }: Point): Element | undefined {
+  const text = tidy(item.textContent);
+  const isCopy = (up: Element): boolean =>
+    up === item ||
+    (text !== "" && tidy(up.textContent) === text && up.localName === item.localName && !page.holds(up, item));
+  const root = item.isConnected ? (item.getRootNode() as Document | ShadowRoot) : document;
+  const beneath = root.elementsFromPoint(x, y).find((hit) => !page.closest(hit, isCopy));
+  if (!beneath || !page.holds(beneath, item)) return beneath;
+  const neighbourOf = (passed: Element): Element | undefined =>
+    page.closest(
+      passed,
+      (up) => up.parentElement === item.parentElement && up.localName === item.localName && !isCopy(up),
+    );
+  const neighbour = passedElements().map(neighbourOf).findLast(Boolean);
+  return neighbour ?? (item.parentElement === home ? undefined : (item.parentElement ?? undefined));
+}
+
+function recordDrag(dragged: Press, end: Point): void {
+  const { named, path, isNativeDrag, element } = dragged;
+  const target = element.matches("canvas") ? undefined : destination(dragged, end);
+  if (!isNativeDrag && getSelection()?.type === "Range" && getSelection()?.containsNode(element, true)) return;
+  if (target && !target.matches("html, body"))
+    return record({ type: "drag_element", on: named, onto: nameRegion(controlAt(target)) });
+  const stride = Math.ceil(path.length / MAX_PATH_POINTS);
+  const moves = [...path.filter((_point, index) => index % stride === 0), end].map((at) => ({ type: "move", ...at }));
+  record({
+    type: "pointer_action",
+    args: { actions: [moves[0], { type: "down" }, ...moves.slice(1), { type: "up" }] },
+  });
+}
+
+function onDragEnd(event: DragEvent): void {
+  const dragged = press?.isNativeDrag ? press : undefined;
+  press = undefined;
+  const files = [...(event.dataTransfer?.files ?? [])].map(({ name }) => name);
+  if (dragged) {
+    // A sortable list may have moved the item even though nothing took the drop.
+    if (event.type === "dragend" && dragged.item.parentElement === dragged.home) return;
+    dragged.recordHovers();
+    recordDrag(dragged, pointOf(event));
+  } else if (files.length) {
+    const zone = page.elementAt(event.clientX, event.clientY) ?? document.body;
+    record({ type: "drag_files", on: nameRegion(controlAt(zone)), args: { files } });
+  } else if (event.type === "drop")
+    report({ kind: "warning", message: "A drag from another frame or window is left out." });
+  forgetHovers();
+}
+
+export function recordPointing(): void {
+  listen("pointerdown", onDown);
+  listen("pointermove", (event) => {
+    const [at, last] = [pointOf(event), press?.path.at(-1)];
+    if (press && press.path.length < MAX_TRACKED_POINTS && (at.x !== last?.x || at.y !== last.y)) press.path.push(at);
+  });
+  listen("pointerup", onUp);
+  listen("keydown", forgetHovers);
+  listen("click", ({ detail, pointerType }) => pointerType && detail > 1 && report({ kind: "clicks", count: detail }));
+  listen("dragstart", (event) => {
+    const [source] = event.composedPath();
+    if (press && source instanceof Element)
+      Object.assign(press, { isNativeDrag: true, item: source, home: source.parentElement });
+  });
+  listen("drop", onDragEnd);
+  listen("dragend", onDragEnd);
+}

@@ -1,0 +1,184 @@
+import type { Criteria, Match } from "../../page-api/types.ts";
+import { MAX_MATCHES } from "../../page-api/types.ts";
+import { type Control, describe, standInFor } from "../read/controls.ts";
+import { frameIds } from "../read/discovered.ts";
+import { currentControls } from "../read/rendering.ts";
+import { controlRole, explicitRole, headingLevel, isNamedByContent } from "../read/roles.ts";
+import { fieldSecrets } from "../read/secrets.ts";
+import { isInert, optionLabel } from "../read/states.ts";
+import { tidy } from "../read/text.ts";
+import { isVisible } from "../read/visibility.ts";
+import { Refused } from "../refusal.ts";
+import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../tree.ts";
+import { areInRow } from "./named-rows.ts";
+import { entryOf } from "./registry.ts";
+import { label } from "./resolve.ts";
+
+/** The parts between `>>>`, which inside a string or after a backslash is only text. */
+function stepsOf(selector: string): string[] {
+  const steps = [""];
+  for (const [token] of selector.matchAll(/>>>|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|./gs)) {
+    if (token === ">>>") steps.push("");
+    else steps[steps.length - 1] += token;
+  }
+  return steps;
+}
+
+/** CSS, in which `a >>> b` seeks b in the shadow root of each a, or in a itself if it has none. */
+export function select(selector: string, pierceShadow = false): Element[] {
+  // Matching on a value's start would spell out a password one letter at a time.
+  const probesValue = /\[[^\]]*[~|^$*]=/.test(selector);
+  const secrets = probesValue ? fieldSecrets() : [];
+  const isSecret = (element: Element): boolean =>
+    secrets.includes(element.getAttribute("value") ?? element.getAttribute("content") ?? "");
+  try {
+    let found: (Document | Element)[] = [document];
+    for (const step of stepsOf(selector)) {
+      const scopes = found.map((scope) => (isElement(scope) && shadowOf(scope)) || scope);
+      found = [
+        ...new Set(
+          scopes.flatMap((scope) => (pierceShadow ? queryDeep(scope, step) : [...scope.querySelectorAll(step)])),
+        ),
+      ];
+    }
+    return (found as Element[]).filter((element) => !isSecret(element));
+  } catch {
+    const next = "Use plain CSS, with >>> to enter a shadow root. To find an element by its words, pass `name`.";
+    throw new Refused("invalid_argument", `${JSON.stringify(selector)} is not a valid CSS selector.`, next);
+  }
+}
+
+/** Every element that fits, with how well its words do. */
+export function ranking({ selector, pierceShadow, name, role, text, row }: Criteria): [Element, number][] {
+  const words = tidy(name ?? text).toLowerCase();
+  let ranked: [Element, number][];
+  if (selector === undefined) ranked = byWords(words, role, name === undefined && text !== undefined);
+  else {
+    currentControls(false);
+    const fits = (element: Element): boolean =>
+      (!role || roleOf(element) === role) &&
+      (name === undefined || describe(element).name.toLowerCase() === words) &&
+      (text === undefined || tidy(element.textContent).toLowerCase().includes(words));
+    ranked = select(selector, pierceShadow)
+      .filter(fits)
+      .map((element) => [element, 0]);
+  }
+  if (row !== undefined) {
+    const inRow = areInRow(
+      ranked.map(([element]) => element),
+      row,
+    );
+    ranked = ranked.filter((_match, index) => inRow[index]);
+  }
+  return ranked;
+}
+
+export function weigh([element, rank]: [Element, number], { selector }: Criteria): Omit<Match, "id"> {
+  return {
+    visible: isVisible(element) || standInFor(element) !== undefined,
+    rank: rank + (selector === undefined && isBehindModal(element) ? 0.5 : 0),
+  };
+}
+
+/** The first `limit` elements that fit and, beyond those, as many more of the visible ones. */
+export function locate(criteria: Criteria, limit = MAX_MATCHES): { count: number; matches: Match[] } {
+  const ranked = ranking(criteria);
+  const matches: Match[] = [];
+  let visibleCount = 0;
+  for (const [index, match] of ranked.entries()) {
+    if (index >= limit && visibleCount >= limit) break;
+    const weight = weigh(match, criteria);
+    const isReachable = weight.visible && Number.isInteger(weight.rank);
+    if (index < limit || isReachable) matches.push({ id: entryOf(match[0]).id, ...weight });
+    if (isReachable) visibleCount++;
+  }
+  return { count: ranked.length, matches };
+}
+
+function roleOf(element: Element): string | undefined {
+  const explicit = explicitRole(element);
+  return (
+    controlRole(element) ??
+    (headingLevel(element, element.localName, explicit) ? "heading" : (explicit ?? element.localName))
+  );
+}
+
+/** A live collection, so that weighing a thousand matches does not search the document a thousand times. */
+const dialogs = document.getElementsByTagName("dialog");
+
+function isBehindModal(element: Element): boolean {
+  const hasModal = [...dialogs].some((dialog) => dialog.matches(":modal"));
+  return isInert(element) || (hasModal && !closest(element, (ancestor) => ancestor.matches("dialog:modal")));
+}
+
+function byWords(words: string, role: string | undefined, inPart: boolean): [Element, number][] {
+  const controls = currentControls(true).filter((control) => !role || control.role === role);
+  const named = controls.filter((control) => (!words && role) || control.name.toLowerCase() === words);
+  // A dialog is often named after the button that it holds.
+  if (named.length) return named.map((control) => [control.element, control.role === "dialog" ? 1 : 0]);
+  const prompting = controls.filter(({ element }) => tidy(element.getAttribute("placeholder")).toLowerCase() === words);
+  if (words && prompting.length) return prompting.map((control) => [control.element, 0]);
+  const containing = textContaining(words).filter((element) => !role || closest(element, (up) => roleOf(up) === role));
+  const exact = containing.filter(
+    (element) => tidy((element as HTMLElement).innerText ?? element.textContent).toLowerCase() === words,
+  );
+  if (exact.length === 0 && inPart) refuseNativeOption(controls, words);
+  if (exact.length || !inPart) return withinControls(exact).map((element) => [element, 1]);
+  const partly = controls.filter((control) => control.name.toLowerCase().includes(words));
+  return partly.length
+    ? partly.map((control) => [control.element, 2])
+    : withinControls(containing).map((element) => [element, 3]);
+}
+
+/** The list of a native select is no part of the page, and a near match elsewhere would be the wrong thing to click. */
+function refuseNativeOption(controls: Control[], words: string): void {
+  const hasOption = (element: Element): boolean =>
+    element instanceof HTMLSelectElement &&
+    [...element.options].some((option) => optionLabel(option).toLowerCase() === words);
+  const select = controls.find(({ element }) => hasOption(element));
+  if (!select) return;
+  const message = `That is an option of ${label(select.element)}, which cannot be clicked.`;
+  throw new Refused("not_actionable", message, "Choose it with browser_fill {ref, value}.");
+}
+
+/** Text inside a button or a link stands for that control. */
+function withinControls(elements: Element[]): Element[] {
+  return [
+    ...new Set(elements.map((element) => closest(element, (up) => isNamedByContent(controlRole(up) ?? "")) ?? element)),
+  ];
+}
+
+/** The innermost visible elements whose text holds `words`. */
+function textContaining(words: string): Element[] {
+  const found: Element[] = [];
+  const roots: Element[] = words && document.body ? [document.body] : [];
+  const visit = (element: Element, depth: number): string => {
+    if (depth > MAX_DEPTH) {
+      roots.push(element);
+      return "";
+    }
+    if (!element.checkVisibility() && getComputedStyle(element).display !== "contents") return "";
+    const before = found.length;
+    let text = "";
+    forEachChild(element, (child) => {
+      text += isText(child) ? child.data : isElement(child) ? visit(child, depth + 1) : "";
+    });
+    if (found.length > before) return "";
+    text = text.replace(/\s+/g, " ");
+    if (text.toLowerCase().includes(words) && isVisible(element))
+      found.push(element instanceof HTMLSlotElement ? (element.parentElement ?? element) : element);
+    // Only its ends can be part of a match further up.
+    return text.length > 4 * words.length
+      ? `${text.slice(0, 2 * words.length)}\0${text.slice(-2 * words.length)}`
+      : text;
+  };
+  for (const root of roots) visit(root, 0);
+  return found;
+}
+
+/** The frame that the first match of `selector` shows. */
+export function frameBySelector(selector: string): string | undefined {
+  return select(selector)
+    .map((element) => frameIds.get(element))
+    .find(Boolean);
+}

@@ -1,0 +1,78 @@
+import { KEY_BINDING, type Refusal } from "../page-api/types.ts";
+import { maskSecrets } from "../secrets/redact.ts";
+import { listenForActivity } from "./act/activity.ts";
+import { listenForClicks, takeClicked } from "./act/click-guard.ts";
+import { listenForDownloads, listenForDrags } from "./act/transfer.ts";
+import { api, elements, type PageApi } from "./api.ts";
+import { takeAddedRoot } from "./read/changes.ts";
+import { adopt, type Discovery } from "./read/discovered.ts";
+import { isSmallPage, setDocumentKey } from "./read/rendering.ts";
+import { listenForPasswords, typedPasswords } from "./read/secrets.ts";
+import { Refused } from "./refusal.ts";
+
+/** Runs in a world of its own in every document, where the page can neither see nor patch it. */
+
+/** The debugger would have to copy all of a document this size to find its closed shadow roots. */
+const MAX_INSPECTED_BYTES = 20_000_000;
+
+/** A much longer message would end the connection that all sessions share. */
+const MAX_ANSWER_CHARS = 30_000_000;
+const FOR_THE_DAEMON_ALONE = new Set<keyof PageApi>(["readField", "fieldSecrets", "knownSecrets", "linkAddress"]);
+
+export type Answer = { value?: unknown; refusal?: Refusal };
+
+const world = {
+  elements,
+
+  async call(documentKey: number, method: keyof PageApi, args: unknown[]): Promise<string> {
+    setDocumentKey(documentKey);
+    try {
+      const value = await (api[method] as (...given: unknown[]) => unknown)(...args);
+      // A page may repeat a password in its text, its title or another field.
+      const secrets = FOR_THE_DAEMON_ALONE.has(method) ? [] : typedPasswords();
+      const mask = (_key: string, part: unknown): unknown =>
+        typeof part === "string" ? maskSecrets(part, secrets) : part;
+      const json = JSON.stringify({ value } satisfies Answer, secrets.length ? mask : undefined);
+      if (json.length <= MAX_ANSWER_CHARS) return json;
+      throw new Refused(
+        "limit_exceeded",
+        `That is more than ${MAX_ANSWER_CHARS} characters.`,
+        "Ask for a smaller part.",
+      );
+    } catch (error) {
+      if (error instanceof Refused) return JSON.stringify({ refusal: error.refusal } satisfies Answer);
+      throw error;
+    }
+  },
+
+  /** The part of the document in which the daemon should look for listeners and closed shadow roots. */
+  uninspected(whole: boolean): Node | null {
+    const added = takeAddedRoot();
+    const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+    if ((load?.decodedBodySize ?? 0) > MAX_INSPECTED_BYTES) return null;
+    return whole || ((takeClicked() || added) && isSmallPage()) ? document : (added ?? null);
+  },
+
+  adopt(discoveries: Discovery[], ...nodes: Node[]): void {
+    for (const [index, node] of nodes.entries()) adopt(node, discoveries[index] as Discovery);
+  },
+};
+
+export type World = typeof world;
+
+if (!Object.hasOwn(globalThis, "lattices")) {
+  Object.defineProperty(globalThis, "lattices", { value: world });
+  listenForActivity();
+  listenForClicks();
+  listenForPasswords();
+  listenForDownloads();
+  listenForDrags();
+  // A modifier by itself types nothing, as when a person switches windows.
+  const isTyping = ({ isTrusted, key }: KeyboardEvent): boolean =>
+    isTrusted && !/^(?:Shift|Control|Alt|Meta)$/.test(key);
+  addEventListener(
+    "keydown",
+    (event) => isTyping(event as KeyboardEvent) && Reflect.get(globalThis, KEY_BINDING)?.(""),
+    true,
+  );
+}

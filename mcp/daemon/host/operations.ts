@@ -1,0 +1,148 @@
+import { Deadline, endsWithin } from "../../../lib/base/deadline.ts";
+import { Failure, isFailure } from "../../../lib/base/failure.ts";
+import { openableUrl } from "../../../lib/policy/urls.ts";
+import { maskPasswordsInAddresses } from "../../../lib/secrets/redact.ts";
+import type { Toolset } from "../../../lib/settings/schema.ts";
+import type { Delivery, Receipt } from "../../../profiles/cookies/deliver.ts";
+import { identityNamed } from "../../../profiles/identity.ts";
+import { requireDisplay } from "../../../profiles/login.ts";
+import { identitySource } from "../../browsers/browser-pool.ts";
+import { seedIdentity } from "../../browsers/seed.ts";
+import type { Arguments, Caller, Reply } from "../../definition/define-tool.ts";
+import { budgetOf } from "../../dispatch/budget.ts";
+import { callTool } from "../../dispatch/call.ts";
+import { COMPANION_OPERATIONS } from "../../features/companion/link.ts";
+import { heading } from "../../reply/report.ts";
+import type { ClientContext } from "../../session/client.ts";
+import type { Daemon } from "./daemon.ts";
+
+export interface OperationContext {
+  daemon: Daemon;
+  client: ClientContext;
+  /** Its signal aborts when the request is cancelled or the client goes. */
+  caller: Caller;
+}
+
+export interface DaemonStatus {
+  pid: number;
+  build: string;
+  browsers: { identity: string; folder?: string; pid?: number; headless: boolean; port?: number; heldBy: string[] }[];
+  sessions: { session: string; identity: string; tabs: number }[];
+}
+
+export interface SessionTabList {
+  session: string;
+  identity: string;
+  tabs: { tab: string; url: string; title?: string }[];
+}
+
+const TITLES_MS = 1000;
+/** How much of its budget a reply may spend on waiting for its cookies to reach the disk. */
+const SAVE_MS = 2000;
+
+/** What clients can ask of the daemon. Only `call` is within an agent's reach; the rest serve commands. */
+export const OPERATIONS = {
+  ...COMPANION_OPERATIONS,
+
+  async call(
+    { daemon, client, caller }: OperationContext,
+    { tool, args }: { tool: string; args: Arguments },
+  ): Promise<{ reply: Reply; toolsets: Toolset[] }> {
+    const session = daemon.session(client);
+    try {
+      const reply = await callTool(session, tool, args, caller);
+      return { reply: { tabs_gone: session.tabs.takeUntoldLoss(), ...reply }, toolsets: [...session.toolsets] };
+    } catch (error) {
+      if (isFailure(error, "browser_gone", "tab_gone", "outcome_unknown")) session.tabs.takeUntoldLoss();
+      throw error;
+    } finally {
+      const saving = Promise.all(daemon.pool.heldBy(session).map((held) => held.saveCookies()));
+      const remainingMs = (caller.madeAt ?? 0) + (await budgetOf({ tool, args })) - Date.now();
+      await endsWithin(Math.min(SAVE_MS, Math.max(0, remainingMs)), saving);
+    }
+  },
+
+  async status({ daemon }: OperationContext, _params: null): Promise<DaemonStatus> {
+    const { pool, build } = daemon;
+    const browsers = pool.all.map((held) => {
+      const { process, headless, port } = held.started;
+      return {
+        identity: held.source.name,
+        folder: held.source.identity?.folder,
+        pid: process?.child.pid,
+        headless,
+        port,
+        heldBy: pool.holdersOf(held),
+      };
+    });
+    const sessions = daemon.sessions.map(({ description, identityName, tabs }) => ({
+      session: description,
+      identity: identityName,
+      tabs: tabs.all.length,
+    }));
+    return { pid: process.pid, build, browsers, sessions };
+  },
+
+  /** Each session with its tabs, for the settings page. */
+  async sessionTabs({ daemon }: OperationContext, _params: null): Promise<SessionTabList[]> {
+    await endsWithin(TITLES_MS, Promise.all(daemon.pool.all.map(({ browser }) => browser.pages.refresh())));
+    return daemon.sessions.map(({ description, identityName, tabs }) => ({
+      session: description,
+      identity: identityName,
+      tabs: tabs.all.map(({ id, url, browser, targetId, passwords }) => ({
+        tab: id,
+        ...(heading({
+          url: maskPasswordsInAddresses(url, passwords.all),
+          title: passwords.maskIn(browser.pages.titleOf(targetId) ?? ""),
+        }) as { url: string; title?: string }),
+      })),
+    }));
+  },
+
+  async stop({ daemon }: OperationContext, { force }: { force: boolean }): Promise<{ closed: string[] }> {
+    const inUse = daemon.pool.all.find((held) => held.hasPerson);
+    if (inUse && !force) {
+      throw new Failure(
+        "identity_busy",
+        `A person's tab is open in "${inUse.source.name}".`,
+        "Close that window first, or run `lattices stop --force`.",
+      );
+    }
+    const closed = daemon.pool.all.flatMap(({ source }) => (source.isExternal ? [] : [source.name]));
+    await daemon.stop();
+    return { closed };
+  },
+
+  /** The last step of an import at a terminal, which reads its source by itself. */
+  async seed(
+    { daemon, client, caller }: OperationContext,
+    { name, delivery }: { name: string; delivery: Delivery },
+  ): Promise<Receipt> {
+    using deadline = new Deadline(60_000, caller.signal);
+    return await seedIdentity(daemon.pool, name, delivery, client, deadline);
+  },
+
+  /** Opens a window that holds the identity's browser until the person closes it. */
+  async launchForPerson(
+    { daemon, client, caller }: OperationContext,
+    { name, url }: { name: string; url: string },
+  ): Promise<{ pid?: number; port?: number }> {
+    const address = openableUrl(url);
+    const identity = identityNamed(name, client.settings, client.desktop);
+    requireDisplay(client.desktop);
+    using deadline = new Deadline(30_000, caller.signal);
+    const holder = { description: "lattices browser profile launch" };
+    try {
+      const source = identitySource(identity, { ...client, settings: { ...client.settings, headless: false } });
+      const { browser, started } = await daemon.pool.acquire(source, holder, deadline);
+      await deadline.race(browser.openForPerson(address));
+      return { pid: started.process?.child.pid, port: started.port };
+    } finally {
+      await daemon.pool.release(holder);
+    }
+  },
+};
+
+export type Operation = keyof typeof OPERATIONS;
+export type OperationParams<O extends Operation> = Parameters<(typeof OPERATIONS)[O]>[1];
+export type OperationResult<O extends Operation> = Awaited<ReturnType<(typeof OPERATIONS)[O]>>;

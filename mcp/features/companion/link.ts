@@ -1,0 +1,93 @@
+import type { Deadline } from "../../../lib/base/deadline.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { resolveLinks } from "../../../lib/base/files.ts";
+import { Queue } from "../../../lib/base/queue.ts";
+import type { WorkerApi } from "../../../lib/injected/companion/worker.entry.ts";
+import type { Question, Response, Ticket } from "../../../lib/page-api/companion.ts";
+import type { Identity } from "../../../profiles/identity.ts";
+import type { OperationContext } from "../../daemon/host/operations.ts";
+
+/** Chrome's own refusal, such as for a tab or a document that has gone. */
+export class ExtensionError extends Error {}
+
+/** The daemon's end of one running extension. */
+export class Link {
+  /** The user has opened this browser to agents. */
+  readonly shared: boolean;
+  /** All sessions share the person's tabs, so their calls take turns. */
+  readonly queue = new Queue();
+  readonly #send: (question: Question) => void;
+  readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  #closed = false;
+  /** An extension outlives a daemon, and may yet answer what the last one asked. */
+  #lastId = Date.now() * 1000;
+
+  constructor(shared: boolean, send: (question: Question) => void) {
+    this.shared = shared;
+    this.#send = send;
+  }
+
+  async ask<M extends keyof WorkerApi>(
+    deadline: Deadline,
+    method: M,
+    ...args: Parameters<WorkerApi[M]>
+  ): Promise<Awaited<ReturnType<WorkerApi[M]>>> {
+    deadline.check();
+    if (this.#closed) throw gone();
+    const answer = Promise.withResolvers<unknown>();
+    const id = this.tell(method, ...args);
+    this.#waiting.set(id, answer);
+    try {
+      return (await deadline.race(answer.promise)) as Awaited<ReturnType<WorkerApi[M]>>;
+    } finally {
+      this.#waiting.delete(id);
+    }
+  }
+
+  /** The same for tidying up, which needs no answer and must happen after the deadline too. */
+  tell<M extends keyof WorkerApi>(method: M, ...args: Parameters<WorkerApi[M]>): number {
+    this.#send({ id: ++this.#lastId, method, args });
+    return this.#lastId;
+  }
+
+  receive({ id, value, error }: Response): void {
+    if (error === undefined) this.#waiting.get(id)?.resolve(value);
+    else this.#waiting.get(id)?.reject(new ExtensionError(error));
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { reject } of this.#waiting.values()) reject(gone());
+  }
+}
+
+function gone(): Failure {
+  return new Failure("browser_gone", "The companion has disconnected.", "See browser_companion_status.");
+}
+
+/** By the identity's folder. */
+const links = new Map<string, Link>();
+
+export function linkOf({ folder }: Identity): Link | undefined {
+  return links.get(resolveLinks(folder));
+}
+
+/** What the native host asks of the daemon. */
+export const COMPANION_OPERATIONS = {
+  /** Lasts as long as the host does. Each question reaches it as this request's progress. */
+  async companionListens({ caller }: OperationContext, { folder, shared }: Ticket): Promise<null> {
+    const link = new Link(shared, (question) => caller.progress(JSON.stringify(question)));
+    links.set(folder, link);
+    // A first question shows the extension that this host works, and is worth starting again.
+    link.tell("workerFile");
+    await new Promise((resolve) => caller.signal.addEventListener("abort", resolve));
+    if (links.get(folder) === link) links.delete(folder);
+    link.close();
+    return null;
+  },
+
+  async companionResponds(_context: OperationContext, sent: { folder: string; response: Response }): Promise<null> {
+    links.get(sent.folder)?.receive(sent.response);
+    return null;
+  },
+};

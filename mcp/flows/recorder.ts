@@ -1,0 +1,168 @@
+import { Deadline, endsWithin } from "../../lib/base/deadline.ts";
+import { ignore } from "../../lib/base/failure.ts";
+import { projectionOf } from "../../lib/chromium/driver/geometry.ts";
+import { frameSelectorOf, type Happening, outermostFrame, TabWatch } from "../../lib/chromium/inspect/recorder.ts";
+import type { Deed, Named, Report } from "../../lib/page-api/recorder.ts";
+import type { Point } from "../../lib/page-api/types.ts";
+import { isCredentialName, maskPasswordsInAddresses, maskUrl } from "../../lib/secrets/redact.ts";
+import { inspect } from "../../lib/snapshot/read.ts";
+import type { Tab } from "../../lib/tab/tab.ts";
+import type { World } from "../../lib/tab/world.ts";
+import { Recording } from "./recording.ts";
+
+const PAGE_PATIENCE_MS = 3000;
+/** A page that goes back in its history on a click does so at once; a person takes longer to reach the button. */
+const OWN_TRAVERSAL_MS = 500;
+
+/** Records one tab, and the tabs that it opens, until it is stopped or they have all closed. */
+export class Recorder {
+  readonly recording = new Recording();
+  readonly id: string;
+  /** Where the tab was when the recording began. */
+  readonly url: string | undefined;
+  readonly #watches: TabWatch[] = [];
+  readonly #chores = new Set<Promise<unknown>>();
+  #current: Tab;
+  #actedAt = -Infinity;
+  #stopping: Promise<void> | undefined;
+  #ended = false;
+
+  constructor(id: string, tab: Tab) {
+    this.id = id;
+    this.#current = tab;
+    this.url = tab.url.startsWith("http") ? this.#address(tab, tab.url) : undefined;
+  }
+
+  get isRecording(): boolean {
+    return this.#stopping === undefined;
+  }
+
+  async start(deadline: Deadline): Promise<void> {
+    const tab = this.#current;
+    await tab.ask(deadline, () => this.#follow(tab));
+    await this.caughtUp();
+  }
+
+  /** Resolves once all that the pages have done so far is in the recording. */
+  async caughtUp(): Promise<void> {
+    await endsWithin(PAGE_PATIENCE_MS, Promise.all(this.#watches.map((watch) => watch.drain())));
+    await Promise.all(this.#chores);
+  }
+
+  stop(): Promise<void> {
+    const stop = async (): Promise<void> => {
+      await endsWithin(PAGE_PATIENCE_MS, Promise.all(this.#watches.map((watch) => watch.stop())));
+      this.#ended = true;
+      await Promise.all(this.#chores);
+    };
+    this.#stopping ??= stop();
+    return this.#stopping;
+  }
+
+  #follow(tab: Tab): Promise<void> {
+    const watch = new TabWatch(tab, (happening) => this.#ended || this.#note(tab, happening));
+    this.#watches.push(watch);
+    void tab.session.closed.then(() => {
+      if (!this.isRecording || this.#watches.some((other) => !other.tab.session.isClosed)) return;
+      this.recording.warn("The tab was closed, which ended the recording.");
+      void this.stop();
+    });
+    return watch.start();
+  }
+
+  #note(tab: Tab, happening: Happening): void {
+    const { recording } = this;
+    if (happening.kind === "popup") this.#follow(happening.tab).catch(ignore);
+    else if (happening.kind === "chooser") recording.noteChooser();
+    else if (happening.kind === "page") this.#noteReport(happening.world, happening.report);
+    else if (happening.kind === "dialog") {
+      const { accepted, message } = happening;
+      const isSecret = happening.text !== undefined && isCredentialName(message.replace(/\W+/g, "-"));
+      if (isSecret) recording.warn("The answer to a prompt for a secret is left out.");
+      const args = { action: accepted ? "accept" : "dismiss", text: isSecret ? undefined : happening.text };
+      this.#add(tab, { type: "dialog", args });
+    } else {
+      const { how, url } = happening;
+      const followsInput = tab.action
+        ? tab.action.inputsSent > 0
+        : performance.now() - this.#actedAt < OWN_TRAVERSAL_MS;
+      if (how === "history" && followsInput) return;
+      if (!url.startsWith("http")) return;
+      this.#add(tab, { type: "navigate", args: how === "reload" ? { go: how } : { url: this.#address(tab, url) } });
+    }
+  }
+
+  #noteReport(world: World, report: Report): void {
+    if (report.kind === "warning") this.recording.warn(report.message);
+    else if (report.kind === "clicks") this.recording.joinClicks(report.count);
+    else if (report.kind === "inspect") this.#later((deadline) => this.#inspect(world, report.whole, deadline));
+    else {
+      this.#actedAt = performance.now();
+      if (!this.#add(world.tab, report, URL.parse(world.frame.url)?.origin)) return;
+      const { on, onto, args } = report;
+      if (on) this.#later((deadline) => addFrame(world, on, deadline));
+      for (const named of [on, onto]) if (named) this.#later(() => keepToDocument(world, named));
+      if (args?.actions) this.#later((deadline) => toTabPixels(world, args.actions as Partial<Point>[], deadline));
+    }
+  }
+
+  #add(tab: Tab, deed: Deed, origin?: string): boolean {
+    const { recording } = this;
+    const index = this.#watches.findIndex((watch) => watch.tab === tab);
+    if (tab !== this.#current && !recording.isFull) recording.add({ type: "switch_tab", args: { index } });
+    this.#current = tab;
+    if (!recording.isFull) return recording.add(deed, origin);
+    recording.warn("The recording is full, and has ended.");
+    void this.stop();
+    return false;
+  }
+
+  #address(tab: Tab, url: string): string {
+    const passwords = [tab, ...this.#watches.map((watch) => watch.tab)].flatMap((one) => one.passwords.all);
+    const masked = maskPasswordsInAddresses(maskUrl(url), passwords);
+    if (masked.includes("***")) this.recording.warn(`Fill in the masked part of ${masked} before a replay.`);
+    return masked;
+  }
+
+  async #inspect(world: World, whole: boolean, deadline: Deadline): Promise<void> {
+    // Any call tells the document its key, which it needs before the recorder has it rendered.
+    await Promise.all([world.call(deadline, "title"), inspect(world, deadline, whole)]);
+    // A click may remove its own frame, so the frame is named beforehand.
+    await frameSelectorOf(world.frame, world.tab, deadline);
+  }
+
+  /** Work that a report leads to. The page may have gone by then, and the step stays as it was reported. */
+  #later(work: (deadline: Deadline) => Promise<void>): void {
+    const run = async (): Promise<void> => {
+      using deadline = new Deadline(PAGE_PATIENCE_MS);
+      await deadline.race(work(deadline)).catch(ignore);
+    };
+    const chore = run().finally(() => this.#chores.delete(chore));
+    this.#chores.add(chore);
+  }
+}
+
+async function addFrame({ frame, tab }: World, { place }: Named, deadline: Deadline): Promise<void> {
+  place.frameSelector = await frameSelectorOf(frame, tab, deadline);
+}
+
+/** A name is sought in every frame, and a selector only until a document has it. */
+async function keepToDocument(world: World, { place, ownDocument }: Named): Promise<void> {
+  if (place.selector !== undefined) return;
+  const scope = outermostFrame(world.frame);
+  const others = world.tab.frames
+    .worlds()
+    .filter((other) => other !== world && (!scope || outermostFrame(other.frame) === scope));
+  const check = async (other: World): Promise<void> => {
+    if ((await other.send("locate", place)).count) Object.assign(place, ownDocument);
+  };
+  await Promise.allSettled(others.map(check));
+}
+
+async function toTabPixels({ tab, frame }: World, actions: Partial<Point>[], deadline: Deadline): Promise<void> {
+  const { toTab } = await projectionOf(tab, frame, deadline);
+  for (const action of actions.filter(({ x }) => x !== undefined)) {
+    const { x, y } = toTab(action as Point);
+    Object.assign(action, { x: Math.max(0, Math.round(x)), y: Math.max(0, Math.round(y)) });
+  }
+}

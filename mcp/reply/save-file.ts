@@ -1,0 +1,45 @@
+import { mkdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { errorCode } from "../../lib/base/failure.ts";
+import { writeAtomically, writeNewFile } from "../../lib/base/files.ts";
+import { writableFile } from "../../lib/policy/files.ts";
+import type { ToolContext } from "../definition/define-tool.ts";
+
+export interface Destination {
+  path?: string;
+  overwrite?: boolean;
+}
+
+/**
+ * Checks where a tool's file may go before the work is done, and returns the function that writes it and gives its
+ * path. Without a path it goes to the session's folder, under `name` with the first free number.
+ */
+export function fileSaver(
+  { session, caller }: Pick<ToolContext, "session" | "caller">,
+  { path, overwrite }: Destination,
+  name: `${string}.${string}`,
+): (content: string | Uint8Array) => string {
+  const asked = path === undefined ? undefined : writableFile(path, session.fileAccess(caller), overwrite);
+  return (content) => {
+    if (asked) {
+      mkdirSync(dirname(asked), { recursive: true });
+      if (overwrite) writeAtomically(asked, content, statSync(asked, { throwIfNoEntry: false })?.mode ?? 0o666);
+      else writeNewFile(asked, content);
+      return asked;
+    }
+    const numbers = session.state(FileNumbers);
+    for (;;) {
+      const numbered = join(session.folder, name.replace(".", `-${++numbers.last}.`));
+      try {
+        writeNewFile(numbered, content);
+        return numbered;
+      } catch (error) {
+        if (errorCode(error) !== "EEXIST") throw error;
+      }
+    }
+  };
+}
+
+class FileNumbers {
+  last = 0;
+}

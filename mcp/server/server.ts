@@ -1,0 +1,106 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { currentDesktop } from "../../lib/base/desktop.ts";
+import { ignore, toFailure } from "../../lib/base/failure.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import { resolveSettings, type SettingFlags } from "../../lib/settings/resolve.ts";
+import type { Settings } from "../../lib/settings/schema.ts";
+import { DaemonClient } from "../daemon/client/client.ts";
+import { listing, loadCatalog } from "../definition/catalog.ts";
+import type { Reply } from "../definition/define-tool.ts";
+import { render } from "../reply/render.ts";
+import type { Consent } from "../session/client.ts";
+import { INSTRUCTIONS } from "./instructions.ts";
+import { stdioTransport } from "./stdio.ts";
+
+const HEARTBEAT_MS = 1000;
+const CONSENT_MS = 10 * 60 * 1000;
+/** Codex accepts a form without showing it, unless it has a required field. */
+const CONSENT_FORM = {
+  type: "object" as const,
+  properties: { allow: { type: "boolean" as const, title: "Allow" } },
+  required: ["allow"],
+};
+
+/** Serves MCP on stdin and stdout until stdin closes. Only a tool call reaches for the daemon. */
+export async function serveMcp(flags: SettingFlags): Promise<void> {
+  const server = new Server(
+    { name: "lattices", version: VERSION },
+    { capabilities: { tools: { listChanged: true } }, instructions: INSTRUCTIONS },
+  );
+  const [id, desktop] = [crypto.randomUUID(), currentDesktop()];
+  using daemon = new DaemonClient(() => ({
+    session: {
+      id,
+      kind: "mcp",
+      description: `${server.getClientVersion()?.name ?? "an MCP client"} (pid ${process.pid})`,
+    },
+    settings: resolveSettings(flags),
+    desktop,
+  }));
+  const addedToolsets = new Set<string>();
+
+  const confirm = async (question: string, signal: AbortSignal): Promise<Consent> => {
+    if (!server.getClientCapabilities()?.elicitation?.form) return undefined;
+    const request = { message: question, requestedSchema: CONSENT_FORM };
+    const { action, content } = await server.elicitInput(request, { signal, timeout: CONSENT_MS });
+    if (action === "decline") return false;
+    // A client with nobody to ask answers `cancel`.
+    return action === "accept" && typeof content?.allow === "boolean" ? content.allow : "unanswered";
+  };
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => {
+    const settings = settingsOrNone(flags);
+    return { tools: listing(await loadCatalog(), [...(settings.toolsets ?? ["core"]), ...addedToolsets], settings) };
+  });
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const progressToken = params._meta?.progressToken;
+    let progress = 0;
+    const onProgress = (message?: string): void => {
+      if (progressToken === undefined) return;
+      sendNotification({
+        method: "notifications/progress",
+        params: { progressToken, progress: ++progress, message },
+      }).catch(ignore);
+    };
+    const heartbeat = setInterval(onProgress, HEARTBEAT_MS);
+    try {
+      const options = { signal, onProgress, confirm: (question: string) => confirm(question, signal) };
+      const { reply, toolsets } = await daemon.request(
+        "call",
+        { tool: params.name, args: params.arguments ?? {} },
+        options,
+      );
+      const listed = addedToolsets.size;
+      for (const toolset of toolsets) addedToolsets.add(toolset);
+      if (addedToolsets.size > listed) await server.sendToolListChanged();
+      return toResult(reply);
+    } catch (error) {
+      return { ...toResult(toFailure(error).toData()), isError: true };
+    } finally {
+      clearInterval(heartbeat);
+    }
+  });
+
+  await new Promise<void>((resolve, reject) => {
+    server.onclose = resolve;
+    server.connect(stdioTransport()).catch(reject);
+  });
+}
+
+/** A broken config.yaml must not hide the tools: the first call explains it. */
+function settingsOrNone(flags: SettingFlags): Partial<Settings> {
+  try {
+    return resolveSettings(flags);
+  } catch {
+    return {};
+  }
+}
+
+function toResult({ image, ...reply }: Reply): CallToolResult {
+  const images = [image ?? []]
+    .flat()
+    .map((data) => ({ type: "image" as const, data: data as string, mimeType: "image/png" }));
+  return { content: [{ type: "text", text: render(reply) }, ...images] };
+}
