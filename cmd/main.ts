@@ -1,4 +1,4 @@
-import { dispatch } from "./command.ts";
+import { dispatch } from "./cli/command.ts";
 import { root } from "./root.ts";
 
 const exitCode = await dispatch(root, process.argv.slice(2));

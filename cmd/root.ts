@@ -1,4 +1,4 @@
-import { type Command, defineCommand } from "./command.ts";
+import { type Command, defineCommand } from "./cli/command.ts";
 
 /** Each command is loaded only when it is run, which keeps start-up short. */
 export const root: Command = defineCommand({
@@ -6,13 +6,13 @@ export const root: Command = defineCommand({
   example: "lattices browser open example.com",
   subcommands: {
     mcp: async () => (await import("./commands/mcp.ts")).mcp,
-    browser: async () => (await import("./commands/browser.ts")).browser,
-    "import-cookies": async () => (await import("./commands/import-cookies.ts")).importCookies,
-    install: async () => (await import("./commands/install.ts")).install,
-    run: async () => (await import("./commands/run.ts")).run,
+    browser: async () => (await import("./commands/browser/browser.ts")).browser,
+    "import-cookies": async () => (await import("./commands/profile/import-cookies.ts")).importCookies,
+    install: async () => (await import("./commands/agents/install.ts")).install,
+    run: async () => (await import("./commands/agents/run.ts")).run,
     config: async () => (await import("./commands/config.ts")).config,
-    status: async () => (await import("./commands/status.ts")).status,
-    doctor: async () => (await import("./commands/doctor.ts")).doctor,
+    status: async () => (await import("./commands/doctor/status.ts")).status,
+    doctor: async () => (await import("./commands/doctor/doctor.ts")).doctor,
     companion: async () => (await import("./commands/companion.ts")).companion,
     stop: async () => (await import("./commands/stop.ts")).stop,
     completions: async () => (await import("./commands/completions.ts")).completions,

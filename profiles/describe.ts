@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { toFailure } from "../lib/base/failure.ts";
 import { resolveLinks } from "../lib/base/files.ts";
-import { lockHolder } from "./chrome-lock.ts";
-import { identityStore, type SeedSummary, summariseSeeds } from "./cookies/seeds.ts";
-import { type Identity, listIdentities, readMetadata } from "./identity.ts";
-import { PRESETS } from "./presets.ts";
+import { identityStore, type SeedSummary, summariseSeeds } from "./cookies/import/seeds.ts";
+import { lockHolder } from "./identity/chrome-lock.ts";
+import { type Identity, listIdentities, readMetadata } from "./identity/identity.ts";
+import { PRESETS } from "./identity/presets.ts";
 import type { Surroundings } from "./scratch.ts";
 
 /** `manual`: open in a browser that has no debugger of ours. */

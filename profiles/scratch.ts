@@ -6,7 +6,7 @@ import { errorCode } from "../lib/base/failure.ts";
 import { makePrivateFolder } from "../lib/base/files.ts";
 import { type LaunchedChrome, launchChrome } from "../lib/chromium/launch/launch.ts";
 import type { Settings } from "../lib/settings/schema.ts";
-import { reachableRoot } from "./confinement.ts";
+import { reachableRoot } from "./identity/confinement.ts";
 
 const NO_NETWORK = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-component-update"];
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };

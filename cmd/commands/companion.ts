@@ -4,9 +4,9 @@ import { VERSION } from "../../lib/base/version.ts";
 import { TICKET_VARIABLE, type Ticket } from "../../lib/page-api/companion.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
-import { defineCommand } from "../command.ts";
-import { printResult } from "../output.ts";
-import { terminalClient } from "../terminal-session.ts";
+import { defineCommand } from "../cli/command.ts";
+import { terminalClient } from "../cli/daemon-client.ts";
+import { printResult } from "../cli/output.ts";
 
 const NAME = { type: "positional", required: false, description: "An identity; by default the starting one" } as const;
 
@@ -14,7 +14,7 @@ const build = defineCommand({
   description: "Write the extension's files, for Chrome's \"Load unpacked\"",
   example: "lattices companion build",
   async run({ args }) {
-    const { buildExtension, extensionId, extensionVersion } = await import("../../profiles/companion/extension.ts");
+    const { buildExtension, extensionId, extensionVersion } = await import("../../profiles/extension/extension.ts");
     const folder = buildExtension(latticesHome());
     printResult({ folder, extensionId: extensionId(), version: extensionVersion() }, args.json);
   },
@@ -25,8 +25,8 @@ const install = defineCommand({
   example: "lattices companion install work",
   args: { name: NAME, remove: { type: "boolean", description: "Take it away again" } },
   async run({ args }) {
-    const { installCompanion, removeCompanion } = await import("../../profiles/companion/install.ts");
-    const { identityNamed } = await import("../../profiles/identity.ts");
+    const { installCompanion, removeCompanion } = await import("../../profiles/extension/install.ts");
+    const { identityNamed } = await import("../../profiles/identity/identity.ts");
     const [settings, desktop] = [resolveSettings({}), currentDesktop()];
     const identity = identityNamed(args.name ?? settings.profile, settings, desktop);
     if (args.remove) removeCompanion(identity, { settings, desktop });

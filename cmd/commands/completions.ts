@@ -1,6 +1,6 @@
 import { Failure } from "../../lib/base/failure.ts";
-import { defineCommand } from "../command.ts";
-import { printResult } from "../output.ts";
+import { defineCommand } from "../cli/command.ts";
+import { printResult } from "../cli/output.ts";
 
 /** Each script asks `lattices complete`, so it never goes stale, and offers files when that has nothing. */
 const SCRIPTS = {
@@ -54,7 +54,7 @@ export const complete = defineCommand({
   hidden: true,
   passesOn: true,
   async run({ args, passedOn }) {
-    const [{ candidatesFor }, { root }] = await Promise.all([import("../completion.ts"), import("../root.ts")]);
+    const [{ candidatesFor }, { root }] = await Promise.all([import("../cli/completion.ts"), import("../root.ts")]);
     const lines = (await candidatesFor(root, passedOn)).map(({ word, description }) =>
       description ? `${word}\t${description.split(/\.\s|\.$|\n/)[0]}` : word,
     );

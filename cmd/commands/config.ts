@@ -7,10 +7,10 @@ import { type Change, editConfig } from "../../lib/settings/edit.ts";
 import { allKeys, isFolderList, isPath, keyPath, valueAt } from "../../lib/settings/keys.ts";
 import { defaultSettings, resolveSettings } from "../../lib/settings/resolve.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
-import { identityNamed } from "../../profiles/identity.ts";
-import { defineCommand } from "../command.ts";
-import { messages, printResult } from "../output.ts";
-import { styled, table } from "../terminal.ts";
+import { identityNamed } from "../../profiles/identity/identity.ts";
+import { defineCommand } from "../cli/command.ts";
+import { messages, printResult } from "../cli/output.ts";
+import { styled, table } from "../cli/terminal.ts";
 
 const KEY = { type: "positional", required: true, description: "Such as eval_mode or browser.claude.enabled" } as const;
 

@@ -1,6 +1,6 @@
 import { toFailure } from "../../lib/base/failure.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../cli/command.ts";
 
 export const daemon = defineCommand({
   description: "Run the daemon, which clients start by themselves",

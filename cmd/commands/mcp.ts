@@ -1,8 +1,8 @@
 import { isFailure } from "../../lib/base/failure.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { LANES } from "../../lib/settings/schema.ts";
-import { defineCommand } from "../command.ts";
-import { BROWSER_FLAGS, browserSettings } from "../terminal-session.ts";
+import { defineCommand } from "../cli/command.ts";
+import { BROWSER_FLAGS, browserSettings } from "../cli/daemon-client.ts";
 
 export const mcp = defineCommand({
   description: "Serve the browser tools over MCP, on stdin and stdout",

@@ -2,8 +2,8 @@ import { currentDesktop } from "../../lib/base/desktop.ts";
 import { toFailure } from "../../lib/base/failure.ts";
 import { defaultSettings } from "../../lib/settings/resolve.ts";
 import { DaemonClient } from "../../mcp/daemon/client/client.ts";
-import { defineCommand } from "../command.ts";
-import { printResult } from "../output.ts";
+import { defineCommand } from "../cli/command.ts";
+import { printResult } from "../cli/output.ts";
 
 export const stop = defineCommand({
   description: "Close every browser that lattices started, and the daemon",

@@ -9,13 +9,13 @@ import { allKeys, isFolderList, isPath, valueAt } from "../../lib/settings/keys.
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
 import { laneStatus } from "../../mcp/agents/lanes.ts";
-import type { ImportPlan } from "../../profiles/cookies/import.ts";
+import type { ImportPlan } from "../../profiles/cookies/import/import.ts";
 import * as cookies from "../../profiles/cookies/index.ts";
 import { summariseIdentities } from "../../profiles/describe.ts";
-import { identityNamed } from "../../profiles/identity.ts";
+import { identityNamed } from "../../profiles/identity/identity.ts";
 import type { Surroundings } from "../../profiles/scratch.ts";
-import { daemonStatus, drivenFolders, terminalSurroundings } from "../identities/surroundings.ts";
-import { terminalClient } from "../terminal-session.ts";
+import { daemonStatus, drivenFolders, terminalSurroundings } from "../cli/context.ts";
+import { terminalClient } from "../cli/daemon-client.ts";
 
 /** What the page can ask for. Each answer comes from the code behind the matching command. */
 

@@ -5,8 +5,8 @@ import { Browser } from "../../lib/chromium/browser/browser.ts";
 import { CookieSaver } from "../../lib/chromium/browser/cookie-saver.ts";
 import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
 import type { ChromeProcess } from "../../lib/chromium/launch/process.ts";
-import type { Identity } from "../../profiles/identity.ts";
-import type { DrivenTabs } from "../../profiles/saved-tabs.ts";
+import type { Identity } from "../../profiles/identity/identity.ts";
+import type { DrivenTabs } from "../../profiles/launch/saved-tabs.ts";
 
 const TIDY_MS = 2000;
 const SAVE_EVERY_MS = 1000;

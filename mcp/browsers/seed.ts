@@ -1,7 +1,7 @@
 import type { Deadline } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
-import type { Delivery, Receipt } from "../../profiles/cookies/deliver.ts";
-import { identityNamed } from "../../profiles/identity.ts";
+import type { Delivery, Receipt } from "../../profiles/cookies/import/deliver.ts";
+import { identityNamed } from "../../profiles/identity/identity.ts";
 import type { ClientContext } from "../session/client.ts";
 import { type BrowserPool, identitySource } from "./browser-pool.ts";
 import type { HeldBrowser } from "./held-browser.ts";
@@ -17,7 +17,7 @@ export async function seedIdentity(
   client: ClientContext,
   deadline: Deadline,
 ): Promise<Receipt> {
-  const { deliver } = await import("../../profiles/cookies/deliver.ts");
+  const { deliver } = await import("../../profiles/cookies/import/deliver.ts");
   const identity = identityNamed(name, client.settings, client.desktop);
   const holder = { description: "a cookie import" };
   try {

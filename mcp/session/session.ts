@@ -8,8 +8,8 @@ import { ATTACHED, type AttachTarget, type Toolset } from "../../lib/settings/sc
 import { refuseUnlessWeb } from "../../lib/snapshot/read.ts";
 import { Refs } from "../../lib/tab/refs.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
-import { AllowedDomains } from "../../profiles/allowed-domains.ts";
-import type { Identity } from "../../profiles/identity.ts";
+import { AllowedDomains } from "../../profiles/identity/allowed-domains.ts";
+import type { Identity } from "../../profiles/identity/identity.ts";
 import { type BrowserPool, type Holder, sourceFor } from "../browsers/browser-pool.ts";
 import type { BrowserSource, HeldBrowser } from "../browsers/held-browser.ts";
 import { TAB_HOOKS } from "../features/tab-hooks.ts";

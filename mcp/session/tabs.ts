@@ -2,7 +2,7 @@ import { endsWithin } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
 import type { Refs } from "../../lib/tab/refs.ts";
 import type { Tab, TabHost } from "../../lib/tab/tab.ts";
-import type { AllowedDomains } from "../../profiles/allowed-domains.ts";
+import type { AllowedDomains } from "../../profiles/identity/allowed-domains.ts";
 import type { HeldBrowser } from "../browsers/held-browser.ts";
 import type { SessionMemory } from "./memory.ts";
 import type { TabChoice } from "./session.ts";

@@ -9,7 +9,7 @@ import { webSocketTransport } from "../../lib/chromium/cdp/websocket.ts";
 import { refuseEverydayFolder } from "../../lib/policy/everyday.ts";
 import { isLoopback } from "../../lib/policy/urls.ts";
 import type { AttachTarget } from "../../lib/settings/schema.ts";
-import { lockHolder } from "../chrome-lock.ts";
+import { lockHolder } from "../identity/chrome-lock.ts";
 import type { Surroundings } from "../scratch.ts";
 import { launchCommand } from "./launch-command.ts";
 import { isInOtherFolder, processBehind, refuseEverydayProcess } from "./owner.ts";

@@ -6,7 +6,7 @@ import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
 import { CdpError } from "../../lib/chromium/cdp/session.ts";
 import { refuseEverydayFolder } from "../../lib/policy/everyday.ts";
 import { everydayFolders, PRODUCTS } from "../../lib/products/products.ts";
-import { lockHolder } from "../chrome-lock.ts";
+import { lockHolder } from "../identity/chrome-lock.ts";
 
 /** What a browser says of itself. A hosted one may say nothing. */
 export interface BrowserProcess {

@@ -1,4 +1,4 @@
-export { planImport, requireSomething, runImport, targetMissing, targetName } from "./import.ts";
-export { dryRunReport, importReport } from "./report.ts";
-export { Selection, sitesOf } from "./selection.ts";
-export { listSources } from "./sources.ts";
+export { planImport, requireSomething, runImport, targetMissing, targetName } from "./import/import.ts";
+export { dryRunReport, importReport } from "./import/report.ts";
+export { Selection, sitesOf } from "./import/selection.ts";
+export { listSources } from "./sources/find.ts";

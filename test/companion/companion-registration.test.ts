@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { decodeMessages, encodeMessage } from "../../profiles/companion/native-messages.ts";
-import { obstacleFor, registrationOf } from "../../profiles/companion/registration.ts";
+import { decodeMessages, encodeMessage } from "../../profiles/extension/native-messages.ts";
+import { obstacleFor, registrationOf } from "../../profiles/extension/registration.ts";
 import { newUser } from "../support/lattices.ts";
 import { scratchFolder, writeScript } from "../support/scratch.ts";
 

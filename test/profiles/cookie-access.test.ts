@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { everydayFolders, PRODUCTS } from "../../lib/products/products.ts";
 import { loadCatalog } from "../../mcp/definition/catalog.ts";
-import { accessDenied } from "../../profiles/cookies/access.ts";
+import { accessDenied } from "../../profiles/cookies/sources/access.ts";
 import { startIdentity } from "../support/identities.ts";
 import { BINARY, newUser } from "../support/lattices.ts";
 import { until } from "../support/site.ts";

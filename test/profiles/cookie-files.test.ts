@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readCookieFile } from "../../profiles/cookies/cookie-file.ts";
+import { readCookieFile } from "../../profiles/cookies/files/cookie-file.ts";
 import { failureOf } from "../support/identities.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

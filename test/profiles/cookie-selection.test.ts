@@ -2,9 +2,9 @@ import { describe, expect, test } from "bun:test";
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { everydayFolders, PRODUCTS } from "../../lib/products/products.ts";
-import { isGoogleAccountCookie, Selection } from "../../profiles/cookies/selection.ts";
-import { chooseSource, describeSource, findSources } from "../../profiles/cookies/sources.ts";
-import { parseDomains } from "../../profiles/domains.ts";
+import { isGoogleAccountCookie, Selection } from "../../profiles/cookies/import/selection.ts";
+import { chooseSource, describeSource, findSources } from "../../profiles/cookies/sources/find.ts";
+import { parseDomains } from "../../profiles/identity/domains.ts";
 import { failureOf } from "../support/identities.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

@@ -26,7 +26,7 @@ test("commands that set up one identity at once all take effect", async () => {
 
 test("of many changes from several processes, none is lost", async () => {
   const folder = join(scratchFolder(), "w");
-  const script = `const { updateMetadata } = await import(${JSON.stringify(join(ROOT, "profiles/identity.ts"))});
+  const script = `const { updateMetadata } = await import(${JSON.stringify(join(ROOT, "profiles/identity/identity.ts"))});
     for (let n = 0; n < 50; n++)
       updateMetadata(${JSON.stringify({ name: "w", folder })}, ({ allow = [] }) => ({ allow: [...allow, "a.test"] }));`;
   const writers = Array.from({ length: 4 }, () => Bun.spawn([process.execPath, "-e", script]).exited);

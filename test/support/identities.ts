@@ -1,8 +1,8 @@
 import { Deadline } from "../../lib/base/deadline.ts";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
-import { identityNamed } from "../../profiles/identity.ts";
-import { launchIdentity } from "../../profiles/launch.ts";
+import { identityNamed } from "../../profiles/identity/identity.ts";
+import { launchIdentity } from "../../profiles/launch/launch.ts";
 import { atEnd } from "./scratch.ts";
 
 /** What the functions in profiles/ need, for the user with this environment. */

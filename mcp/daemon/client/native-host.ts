@@ -3,7 +3,7 @@ import { currentDesktop } from "../../../lib/base/desktop.ts";
 import { ignore, isFailure } from "../../../lib/base/failure.ts";
 import type { Response, Ticket } from "../../../lib/page-api/companion.ts";
 import { defaultSettings } from "../../../lib/settings/resolve.ts";
-import { decodeMessages, encodeMessage } from "../../../profiles/companion/native-messages.ts";
+import { decodeMessages, encodeMessage } from "../../../profiles/extension/native-messages.ts";
 import { DaemonClient } from "./client.ts";
 
 const RETRY_MS = 500;

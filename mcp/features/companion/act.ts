@@ -4,7 +4,7 @@ import { parseChord } from "../../../lib/page-api/keys.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
 import { redactUrl } from "../../../lib/secrets/redact.ts";
 import { markedIdOf } from "../../../lib/tab/refs.ts";
-import type { AllowedDomains } from "../../../profiles/allowed-domains.ts";
+import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
 import type { Reply, ToolContext } from "../../definition/define-tool.ts";
 import { difference, type Manner } from "../../reply/report.ts";
 import type { CompanionArguments } from "../../tools/companion.ts";

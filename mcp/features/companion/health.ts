@@ -1,12 +1,12 @@
 import type { Deadline } from "../../../lib/base/deadline.ts";
 import type { Desktop } from "../../../lib/base/desktop.ts";
 import { Failure, ignore } from "../../../lib/base/failure.ts";
-import { isInLogin, lockHolder } from "../../../profiles/chrome-lock.ts";
-import { extensionId, isBuilt, workerFile } from "../../../profiles/companion/extension.ts";
-import { hostStarts, isLoadedByHand, isRegistered, loadingStep } from "../../../profiles/companion/install.ts";
-import { needsLoadingByHand } from "../../../profiles/companion/registration.ts";
-import { usageFor } from "../../../profiles/companion/usage.ts";
-import { type Identity, readMetadata } from "../../../profiles/identity.ts";
+import { extensionId, isBuilt, workerFile } from "../../../profiles/extension/extension.ts";
+import { hostStarts, isLoadedByHand, isRegistered, loadingStep } from "../../../profiles/extension/install.ts";
+import { needsLoadingByHand } from "../../../profiles/extension/registration.ts";
+import { usageFor } from "../../../profiles/extension/usage.ts";
+import { isInLogin, lockHolder } from "../../../profiles/identity/chrome-lock.ts";
+import { type Identity, readMetadata } from "../../../profiles/identity/identity.ts";
 import { type Link, linkOf } from "./link.ts";
 
 /** An extension connects within a second or so of its browser's start. */

@@ -1,6 +1,6 @@
 import { Failure } from "../../../lib/base/failure.ts";
 import { settingsPageRefusal } from "../../../lib/policy/urls.ts";
-import type { AllowedDomains } from "../../../profiles/allowed-domains.ts";
+import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
 
 /** Why an agent may not see the document at this address, if it may not. The person's own browsing is not limited. */
 export function refusalOf(address: string, limits: AllowedDomains): Failure | undefined {

@@ -4,7 +4,7 @@ import { resolveLinks } from "../../../lib/base/files.ts";
 import { Queue } from "../../../lib/base/queue.ts";
 import type { WorkerApi } from "../../../lib/injected/companion/worker.entry.ts";
 import type { Question, Response, Ticket } from "../../../lib/page-api/companion.ts";
-import type { Identity } from "../../../profiles/identity.ts";
+import type { Identity } from "../../../profiles/identity/identity.ts";
 import type { OperationContext } from "../../daemon/host/operations.ts";
 
 /** Chrome's own refusal, such as for a tab or a document that has gone. */

@@ -7,7 +7,7 @@ import { chooseMatch, type Target } from "../../../lib/snapshot/locate.ts";
 import { FRAME_PATIENCE_MS, PAGE_DIRECTIVES, type Reading } from "../../../lib/snapshot/read.ts";
 import type { PageElement } from "../../../lib/tab/refs.ts";
 import { documentGone } from "../../../lib/tab/world.ts";
-import type { AllowedDomains } from "../../../profiles/allowed-domains.ts";
+import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
 import { refusalOf } from "./limits.ts";
 import { ExtensionError } from "./link.ts";
 import { type CompanionDocument, type CompanionTab, type CompanionView, OBSERVE } from "./view.ts";

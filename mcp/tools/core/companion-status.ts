@@ -1,5 +1,5 @@
 import { resolveLinks } from "../../../lib/base/files.ts";
-import { identityNamed } from "../../../profiles/identity.ts";
+import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { shortText } from "../../definition/arguments.ts";
 import { defineTool } from "../../definition/define-tool.ts";
 

@@ -5,7 +5,7 @@ import type { Deadline } from "../../../lib/base/deadline.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
 import type { Tab } from "../../../lib/tab/tab.ts";
-import { openInEverydayBrowser } from "../../../profiles/everyday.ts";
+import { openInEverydayBrowser } from "../../../profiles/launch/everyday.ts";
 import { sourceFor } from "../../browsers/browser-pool.ts";
 import { maxChars, ref, shortText, tabArguments } from "../../definition/arguments.ts";
 import { defineTool, type Reply, type ToolContext } from "../../definition/define-tool.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { ATTACHED, type AttachTarget } from "../../../lib/settings/schema.ts";
 import { attachState } from "../../../profiles/attach/state.ts";
 import { type DrivenFolders, describeIdentity, summariseIdentities } from "../../../profiles/describe.ts";
-import { PRESETS } from "../../../profiles/presets.ts";
+import { PRESETS } from "../../../profiles/identity/presets.ts";
 import { sourceFor } from "../../browsers/browser-pool.ts";
 import { shortText } from "../../definition/arguments.ts";
 import { defineTool, type ToolContext } from "../../definition/define-tool.ts";

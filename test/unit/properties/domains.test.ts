@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Selection } from "../../../profiles/cookies/selection.ts";
-import { parseDomains } from "../../../profiles/domains.ts";
+import { Selection } from "../../../profiles/cookies/import/selection.ts";
+import { parseDomains } from "../../../profiles/identity/domains.ts";
 import { holds } from "./holds.ts";
 
 const SUFFIXES = ["com", "co.uk", "github.io"];

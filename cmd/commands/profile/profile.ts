@@ -1,0 +1,266 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
+import type { ArgsDef } from "citty";
+import { Failure, ignore } from "../../../lib/base/failure.ts";
+import { resolveLinks } from "../../../lib/base/files.ts";
+import { openableUrl } from "../../../lib/policy/urls.ts";
+import { describeIdentity, startPageOf } from "../../../profiles/describe.ts";
+import { installCompanion, setUpCompanion } from "../../../profiles/extension/install.ts";
+import { type Identity, identityNamed, updateMetadata } from "../../../profiles/identity/identity.ts";
+import { checkRemovable, removeIdentity, requireIdentity } from "../../../profiles/identity/remove.ts";
+import { checkStartable } from "../../../profiles/launch/check.ts";
+import { logIn, type Opening } from "../../../profiles/launch/login.ts";
+import { chooseSavedTabs, savedTabs } from "../../../profiles/launch/saved-tabs.ts";
+import type { Surroundings } from "../../../profiles/scratch.ts";
+import { defineCommand } from "../../cli/command.ts";
+import { daemonStatus, drivenFolders, terminalSurroundings } from "../../cli/context.ts";
+import { BROWSER_FLAGS, browserSettings, terminalClient } from "../../cli/daemon-client.ts";
+import { printResult } from "../../cli/output.ts";
+import { askToGoOn, header, isInteractive, paint, table, withSpinner } from "../../cli/terminal.ts";
+import { detailsView, printIdentities } from "./views.ts";
+
+const NAME = {
+  identity: { type: "positional", required: false, description: "The identity's name; by default the starting one" },
+  name: { type: "string", valueHint: "NAME", description: "The same as IDENTITY" },
+} as const satisfies ArgsDef;
+
+const PAGE = {
+  page: { type: "positional", required: false, description: "The address to open; by default its start page" },
+  url: { type: "string", valueHint: "URL", description: "The same as PAGE" },
+} as const satisfies ArgsDef;
+
+function identityOf(args: { identity?: string; name?: string }, { settings, desktop }: Surroundings): Identity {
+  if (args.identity !== undefined && args.name !== undefined) {
+    throw new Failure("invalid_argument", "The identity is named twice.", "Leave out --name.");
+  }
+  return identityNamed(args.identity ?? args.name ?? settings.profile, settings, desktop);
+}
+
+function pageOf(args: { page?: string; url?: string }, identity: Identity): string {
+  return openableUrl(args.page ?? args.url ?? startPageOf(identity));
+}
+
+async function refuseIfDriven({ name, folder }: Identity, around: Surroundings): Promise<void> {
+  const browsers = (await daemonStatus(around))?.browsers ?? [];
+  const running = browsers.find((browser) => browser.folder && resolveLinks(browser.folder) === resolveLinks(folder));
+  if (!running) return;
+  const next =
+    "Let go of it there (`lattices browser close --scope browser`, or browser_close), or run `lattices stop`.";
+  throw new Failure("identity_busy", `"${name}" is in use by ${running.heldBy.join(" and ") || "the daemon"}.`, next);
+}
+
+const setup = defineCommand({
+  description: "Create an identity, or change it",
+  example: "lattices browser profile setup work --allow github.com,linear.app",
+  args: {
+    ...NAME,
+    allow: { type: "string", valueHint: "a.com,b.com", description: "The only domains whose pages an agent may load" },
+    "allow-any": { type: "boolean", description: "Lift that limit" },
+    url: { type: "string", valueHint: "URL", description: "The start page of launch and login" },
+    companion: { type: "boolean", description: "Load the companion with each launch; on unless --no-companion" },
+  },
+  async run({ args, repeated }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    const typed = repeated("allow");
+    const allow =
+      typed.length > 0 ? (await import("../../../profiles/identity/domains.ts")).parseDomains(typed) : undefined;
+    if (allow && (allow.length === 0 || args["allow-any"])) {
+      const next = "Give either --allow with domains, or --allow-any.";
+      throw new Failure(
+        "invalid_argument",
+        allow.length ? "--allow-any contradicts --allow." : "--allow names no domain.",
+        next,
+      );
+    }
+    const startPage = args.url === undefined ? undefined : openableUrl(args.url);
+    const created = !existsSync(identity.folder);
+    updateMetadata(identity, (current) => ({
+      allow: args["allow-any"] ? undefined : (allow ?? current.allow),
+      startPage: startPage ?? current.startPage,
+    }));
+    const next = await setUpCompanion(identity, around, args.companion);
+    const details = await describeIdentity(identity, around, drivenFolders(await daemonStatus(around)));
+    const title = paint("green", `${created ? "Created" : "Updated"} ${identity.name}`);
+    printResult(
+      { created, ...details, next },
+      args.json,
+      () => `${title}\n\n${detailsView(details)}${next ? `\n${next}\n` : ""}`,
+    );
+  },
+});
+
+const launch = defineCommand({
+  description: "Open an identity in a window that you share with agents",
+  example: "lattices browser profile launch work github.com",
+  bareFlags: ["debug-port"],
+  args: { ...NAME, ...PAGE, "debug-port": BROWSER_FLAGS["debug-port"] },
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    const { name } = identity;
+    using daemon = terminalClient(browserSettings({ "debug-port": args["debug-port"] }));
+    const launching = daemon.request(
+      "launchForPerson",
+      { name, url: pageOf(args, identity) },
+      { signal: around.deadline.signal },
+    );
+    const { pid, port } = await withSpinner("Opening a window", launching);
+    printResult(
+      { profile: name, pid, debugPort: port },
+      args.json,
+      () => `Opened ${name}${port ? ` on debugging port ${port}` : ""}. It runs until you close its window.\n`,
+    );
+  },
+});
+
+const login = defineCommand({
+  description: "Sign in by hand, in a window with no debugger: for passkeys and SSO",
+  example: "lattices browser profile login work github.com/login",
+  args: {
+    ...NAME,
+    ...PAGE,
+    companion: { type: "boolean", description: "Let agents work in the window, for a site that refuses a debugger" },
+  },
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    const url = pageOf(args, identity);
+    await refuseIfDriven(identity, around);
+    const step = args.companion ? await installCompanion(identity, around) : undefined;
+    const advice = args.companion
+      ? `Agents can read and use the pages of ${identity.name} until you quit that browser, or press Enter here.`
+      : `Sign in to ${identity.name} in its window. Then quit that browser, or press Enter here.`;
+    await runWindow(identity, { url }, around, `${step ? `${step}\n` : ""}${advice}`, args);
+  },
+});
+
+const restoreTabs = defineCommand({
+  description: "Reopen the tabs that you had in an identity, in a window with no debugger",
+  example: "lattices browser profile restore-tabs work",
+  args: {
+    ...NAME,
+    saved: {
+      type: "positional",
+      required: false,
+      description: "A time that `profile check` lists; by default the newest",
+    },
+  },
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    requireIdentity(identity);
+    const opening = { savedTabs: chooseSavedTabs(identity, args.saved) };
+    await refuseIfDriven(identity, around);
+    const advice = `These are the tabs saved at ${opening.savedTabs}. When you are done, quit that browser, or press Enter here.`;
+    await runWindow(identity, opening, around, advice, args);
+  },
+});
+
+/** Opens a window with no debugger, until its browser quits or Enter is pressed. */
+async function runWindow(
+  identity: Identity,
+  opening: Opening,
+  around: Surroundings,
+  advice: string,
+  { companion, json }: { companion?: boolean; json?: boolean },
+): Promise<void> {
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const entered = once(lines, "line");
+  const whenDone = (): Promise<unknown> => {
+    process.stderr.write(`${advice}\n`);
+    return around.deadline.paused(entered).catch(ignore);
+  };
+  await logIn(identity, opening, around, whenDone, companion).finally(() => lines.close());
+  printResult(
+    { profile: identity.name, state: "stopped" },
+    json,
+    () => `Closed ${identity.name}; agents can use it now.\n`,
+  );
+}
+
+const check = defineCommand({
+  description: "Show what an identity holds, and fail unless it exists and can start",
+  example: "lattices browser profile check work",
+  args: NAME,
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    requireIdentity(identity);
+    const details = await describeIdentity(identity, around, drivenFolders(await daemonStatus(around)));
+    if (details.state === "stopped") await withSpinner("Trying its browser", checkStartable(identity, around));
+    const saved = savedTabs(identity);
+    const savedView = saved.length > 0 ? `\n${table([header("tabs saved at"), ...saved.map((name) => [name])])}` : "";
+    printResult(
+      { ...details, savedTabs: saved.length > 0 ? saved : undefined },
+      args.json,
+      () => detailsView(details) + savedView,
+    );
+  },
+});
+
+const path = defineCommand({
+  description: "Print an identity's folder",
+  example: "lattices browser profile path work",
+  args: NAME,
+  async run({ args }) {
+    using around = terminalSurroundings();
+    const { name, folder } = identityOf(args, around);
+    printResult({ profile: name, profileDir: folder }, args.json, () => `${folder}\n`);
+  },
+});
+
+const list = defineCommand({
+  description: "List the identities",
+  example: "lattices browser profile list",
+  async run({ args }) {
+    using around = terminalSurroundings();
+    await printIdentities(around, args.json);
+  },
+});
+
+const remove = defineCommand({
+  description: "Delete an identity, with its cookies and history",
+  example: "lattices browser profile remove old-client",
+  args: {
+    ...NAME,
+    identity: { ...NAME.identity, description: "The identity's name" },
+    confirm: { type: "boolean", alias: "yes", description: "Do not ask first" },
+  },
+  async run({ args }) {
+    if ((args.identity ?? args.name) === undefined) {
+      throw new Failure("invalid_argument", "No identity is named.", "See `lattices browser profile list`.");
+    }
+    using around = terminalSurroundings();
+    const identity = identityOf(args, around);
+    await refuseIfDriven(identity, around);
+    await checkRemovable(identity);
+    if (!args.confirm && !isInteractive()) {
+      throw new Failure(
+        "invalid_argument",
+        `This would delete ${identity.folder}, and there is no terminal to ask at.`,
+        "Add --confirm.",
+      );
+    }
+    if (!args.confirm) await askToGoOn(`Delete ${identity.folder}, with all that "${identity.name}" is signed in to?`);
+    await removeIdentity(identity);
+    printResult({ removed: identity.name }, args.json, () => `Removed ${identity.name}.\n`);
+  },
+});
+
+export const profile = defineCommand({
+  description: "Manage identities",
+  example: "lattices browser profile login work",
+  subcommands: {
+    list: async () => list,
+    setup: async () => setup,
+    login: async () => login,
+    launch: async () => launch,
+    "restore-tabs": async () => restoreTabs,
+    check: async () => check,
+    path: async () => path,
+    remove: async () => remove,
+    "import-cookies": async () => (await import("./import-cookies.ts")).importCookies,
+  },
+});
