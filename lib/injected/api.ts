@@ -15,6 +15,7 @@ import {
   setValue,
   sliderPosition,
 } from "./act/fields.ts";
+import { recorderHooks } from "./act/recorder-hooks.ts";
 import { reveal, roomToScroll, scrollBy, scrollIntoView } from "./act/scroll.ts";
 import {
   acceptsDrop,
@@ -27,9 +28,8 @@ import {
   watchDrop,
 } from "./act/transfer.ts";
 import { nextFrame } from "./act/turns.ts";
-import { witness } from "./act/witness.ts";
-import { causedCount } from "./read/changes.ts";
-import { frameIds } from "./read/discovered.ts";
+import { closest, elementAt, focusedElement, holds, shadowOf } from "./dom/tree.ts";
+import { frameBySelector, locate, ranking, weigh } from "./query/locate.ts";
 import {
   appearance,
   boxOf,
@@ -40,15 +40,16 @@ import {
   queryFields,
   restoreScrollbars,
   viewport,
-} from "./read/measure.ts";
-import { clearLabels, drawLabels } from "./read/overlay.ts";
-import { currentControls, frameDirectives, search, snapshot, type ViewOptions, view } from "./read/rendering.ts";
+} from "./query/measure.ts";
+import { clearLabels, drawLabels } from "./query/overlay.ts";
+import { currentControls, frameDirectives, snapshot } from "./query/rendering.ts";
+import { elementById, type LabelDetail, label } from "./query/resolve.ts";
+import { search, type ViewOptions, view } from "./query/views.ts";
+import { causedCount } from "./read/changes.ts";
+import { frameIds } from "./read/discovered.ts";
 import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
-import { frameBySelector, locate, ranking, weigh } from "./refs/locate.ts";
 import { rowKeys } from "./refs/named-rows.ts";
 import { entryOf, noteActionOn } from "./refs/registry.ts";
-import { elementById, type LabelDetail, label } from "./refs/resolve.ts";
-import { closest, elementAt, focusedElement, holds, shadowOf } from "./tree.ts";
 
 /** What the daemon can call in a document. Arguments and results are JSON; an element is its id. */
 export const api = {
@@ -136,5 +137,5 @@ export const elements = {
   rowKeys,
   shadowOf,
   weigh,
-  witness,
+  recorderHooks,
 };

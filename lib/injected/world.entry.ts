@@ -4,9 +4,9 @@ import { listenForActivity } from "./act/activity.ts";
 import { listenForClicks, takeClicked } from "./act/click-guard.ts";
 import { listenForDownloads, listenForDrags } from "./act/transfer.ts";
 import { api, elements, type PageApi } from "./api.ts";
+import { isSmallPage, setDocumentKey } from "./query/rendering.ts";
 import { takeAddedRoot } from "./read/changes.ts";
 import { adopt, type Discovery } from "./read/discovered.ts";
-import { isSmallPage, setDocumentKey } from "./read/rendering.ts";
 import { listenForPasswords, typedPasswords } from "./read/secrets.ts";
 import { Refused } from "./refusal.ts";
 

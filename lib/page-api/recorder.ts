@@ -17,20 +17,20 @@ export interface Named {
   byPosition?: boolean;
 }
 
-export interface Deed {
+export interface RecordedAction {
   type: string;
   on?: Named;
   args?: Record<string, unknown>;
   /** Where a drag ended. */
   onto?: Named;
-  /** A run of deeds with one key makes one step, as the letters of a word do. */
+  /** A run of actions with one key makes one step, as the letters of a word do. */
   key?: string;
   /** The key press before it did nothing but this. */
   replacesPress?: boolean;
 }
 
 export type Report =
-  | ({ kind: "deed" } & Deed)
+  | ({ kind: "action" } & RecordedAction)
   /** The last two clicks were a double click, or the last a third. */
   | { kind: "clicks"; count: number }
   /** The document may hold closed shadow roots, listeners or frames that the page's side cannot see. */

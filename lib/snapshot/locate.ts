@@ -1,8 +1,8 @@
 import type { Deadline } from "../base/deadline.ts";
 import { Failure } from "../base/failure.ts";
 import { projectionOf, projectRect } from "../chromium/driver/geometry.ts";
-import type { Found } from "../injected/read/measure.ts";
-import type { LabelDetail } from "../injected/refs/resolve.ts";
+import type { Found } from "../injected/query/measure.ts";
+import type { LabelDetail } from "../injected/query/resolve.ts";
 import { type Criteria, FRAME_DIRECTIVE, MAX_MATCHES, type Match, type Point, type Rect } from "../page-api/types.ts";
 import type { Frame } from "../tab/frames.ts";
 import type { PageElement } from "../tab/refs.ts";

@@ -1,7 +1,7 @@
 import type { Deadline } from "../base/deadline.ts";
 import { Failure, ignore, isFailure } from "../base/failure.ts";
 import { discover } from "../chromium/driver/discover.ts";
-import type { ViewOptions } from "../injected/read/rendering.ts";
+import type { ViewOptions } from "../injected/query/views.ts";
 import {
   CUT_DIRECTIVE,
   FRAME_DIRECTIVE,

@@ -2,7 +2,7 @@ import { Deadline, endsWithin } from "../../lib/base/deadline.ts";
 import { ignore } from "../../lib/base/failure.ts";
 import { projectionOf } from "../../lib/chromium/driver/geometry.ts";
 import { frameSelectorOf, type Happening, outermostFrame, TabWatch } from "../../lib/chromium/inspect/recorder.ts";
-import type { Deed, Named, Report } from "../../lib/page-api/recorder.ts";
+import type { Named, RecordedAction, Report } from "../../lib/page-api/recorder.ts";
 import type { Point } from "../../lib/page-api/types.ts";
 import { isCredentialName, maskPasswordsInAddresses, maskUrl } from "../../lib/secrets/redact.ts";
 import { inspect } from "../../lib/snapshot/read.ts";
@@ -106,12 +106,12 @@ export class Recorder {
     }
   }
 
-  #add(tab: Tab, deed: Deed, origin?: string): boolean {
+  #add(tab: Tab, action: RecordedAction, origin?: string): boolean {
     const { recording } = this;
     const index = this.#watches.findIndex((watch) => watch.tab === tab);
     if (tab !== this.#current && !recording.isFull) recording.add({ type: "switch_tab", args: { index } });
     this.#current = tab;
-    if (!recording.isFull) return recording.add(deed, origin);
+    if (!recording.isFull) return recording.add(action, origin);
     recording.warn("The recording is full, and has ended.");
     void this.stop();
     return false;

@@ -1,10 +1,10 @@
-import type { Deed, Place } from "../../lib/page-api/recorder.ts";
+import type { Place, RecordedAction } from "../../lib/page-api/recorder.ts";
 import { MAX_STEPS } from "./flow-steps.ts";
 
 const MAX_RECORDED_CHARS = 1_000_000;
 const MAX_WARNINGS = 50;
 
-interface Entry extends Deed {
+interface Entry extends RecordedAction {
   args: Record<string, unknown>;
   chars: number;
   /** It opened a file chooser, so the files that come next make it an upload. */
@@ -42,22 +42,22 @@ export class Recording {
     if (this.warnings.size < MAX_WARNINGS) this.warnings.add(message);
   }
 
-  /** Returns whether the deed began a step, rather than adding to the last. */
-  add(deed: Deed, origin = ""): boolean {
-    const entry: Entry = { ...deed, args: { ...deed.args }, chars: JSON.stringify(deed).length };
+  /** Returns whether the action began a step, rather than adding to the last. */
+  add(action: RecordedAction, origin = ""): boolean {
+    const entry: Entry = { ...action, args: { ...action.args }, chars: JSON.stringify(action).length };
     if (entry.chars > MAX_RECORDED_CHARS) {
       this.warn(`A text of more than ${MAX_RECORDED_CHARS} characters is left out.`);
       return false;
     }
     if (typeof entry.args.secret === "string") entry.args.secret = this.#placeholder(entry.args.secret, origin);
-    if (deed.replacesPress && this.#entries.at(-1)?.type === "press_key") this.#pop();
+    if (action.replacesPress && this.#entries.at(-1)?.type === "press_key") this.#pop();
     const last = this.#entries.at(-1);
-    const continues = deed.key !== undefined && last?.key === deed.key;
-    const answersChooser = deed.type === "set_file_input" && last?.openedChooser;
+    const continues = action.key !== undefined && last?.key === action.key;
+    const answersChooser = action.type === "set_file_input" && last?.openedChooser;
     if (last && (continues || answersChooser)) {
       this.#pop();
       entry.on = last.on;
-      if (deed.type === "scroll")
+      if (action.type === "scroll")
         for (const axis of ["deltaX", "deltaY"]) entry.args[axis] = Number(last.args[axis]) + Number(entry.args[axis]);
     }
     this.#entries.push(entry);

@@ -1,6 +1,6 @@
 import type { Deadline } from "../../base/deadline.ts";
 import { Failure, ignore } from "../../base/failure.ts";
-import type { Viewport } from "../../injected/read/measure.ts";
+import type { Viewport } from "../../injected/query/measure.ts";
 import type { Rect } from "../../page-api/types.ts";
 import { rectOf, shownFrames } from "../../snapshot/locate.ts";
 import { inFrame, inspect, onCurrentDocument } from "../../snapshot/read.ts";

@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import geolocationSource from "../../generated/geolocation.bundle.txt" with { type: "text" };
-import type { Place } from "../../injected/inspect/geolocation.entry.ts";
+import type { Coordinates } from "../../injected/inspect/geolocation.entry.ts";
 import type { Setup, Tab } from "../../tab/tab.ts";
 import type { CdpSession } from "../cdp/session.ts";
 import { type Device, userAgentOf } from "./devices.ts";
@@ -23,7 +23,7 @@ export interface Emulation {
   reducedMotion?: boolean;
   locale?: string;
   timezone?: string;
-  geolocation?: Place;
+  geolocation?: Coordinates;
   network?: keyof typeof NETWORKS;
   cpu?: number;
 }
@@ -100,7 +100,7 @@ function agentOf({ device, locale }: Emulation, version: string): Protocol.Emula
   return { ...agent, platform: "Linux armv81", userAgentMetadata };
 }
 
-async function setPlace(session: CdpSession, place: Place | undefined): Promise<void> {
+async function setPlace(session: CdpSession, place: Coordinates | undefined): Promise<void> {
   const earlier = placeScripts.get(session);
   const source = `((emulatedPlace) => {${geolocationSource}})(${JSON.stringify(place ?? null)})`;
   const added = session.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true });

@@ -1,7 +1,7 @@
 import { TIMER_EVENT } from "../../page-api/types.ts";
 import { mutationCount } from "../read/changes.ts";
 import { attributeChangesBy, forgetCaused } from "../read/marks.ts";
-import { collectRemarks } from "./remarks.ts";
+import { collectRemarks } from "../read/remarks.ts";
 import { nextTurn } from "./turns.ts";
 
 /** Tells the timers and animations that an action began from those that the page runs anyway. */

@@ -1,14 +1,14 @@
 import type { Aim, Need, Point, Rect } from "../../page-api/types.ts";
+import { boxOfArea } from "../dom/image-maps.ts";
+import { controlRole } from "../dom/roles.ts";
+import { closest, elementAt, holds, parentOf } from "../dom/tree.ts";
+import { isVisible, moreToScroll } from "../dom/visibility.ts";
+import { elementById, label } from "../query/resolve.ts";
 import { wasRestyledWithin } from "../read/changes.ts";
-import { standInFor } from "../read/controls.ts";
+import { surfaceOf } from "../read/controls.ts";
 import { frameIds, listeners } from "../read/discovered.ts";
-import { boxOfArea } from "../read/image-maps.ts";
 import { labelsOf } from "../read/names.ts";
-import { controlRole } from "../read/roles.ts";
 import { isDisabled, isInert, isReadOnly } from "../read/states.ts";
-import { isVisible, moreToScroll } from "../read/visibility.ts";
-import { elementById, label } from "../refs/resolve.ts";
-import { closest, elementAt, holds, parentOf } from "../tree.ts";
 import { nextFrame } from "./turns.ts";
 
 /** Where in a box to try, the middle first. */
@@ -30,11 +30,6 @@ export interface AimOptions {
   offset?: Partial<Point>;
   /** The point was in view in this frame but not in a parent, so scroll all the same, in this way. */
   rescroll?: number;
-}
-
-/** What takes the pointer for an element: itself, or the label that a hidden input is drawn as. */
-export function surfaceOf(element: Element): Element {
-  return standInFor(element) ?? element;
 }
 
 /** Whether a pointer over `hit` acts on `element`, and not on something over it or on another control inside it. */

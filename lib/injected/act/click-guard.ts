@@ -1,6 +1,6 @@
 import type { ClickOutcome } from "../../page-api/types.ts";
-import { elementById } from "../refs/resolve.ts";
-import { elementAt } from "../tree.ts";
+import { elementAt } from "../dom/tree.ts";
+import { elementById } from "../query/resolve.ts";
 import { reaches } from "./aim.ts";
 
 /** The page can change between aiming and pressing, so the press itself is checked, and stopped if it would miss. */

@@ -1,7 +1,7 @@
+import { focusedElement, parentOf, queryDeep } from "../dom/tree.ts";
+import { elementById } from "../query/resolve.ts";
 import { causedCount } from "../read/changes.ts";
 import { entryOf } from "../refs/registry.ts";
-import { elementById } from "../refs/resolve.ts";
-import { focusedElement, parentOf, queryDeep } from "../tree.ts";
 import { settle } from "./activity.ts";
 
 /** A code that is entered in a row of boxes, a character or a few in each. */

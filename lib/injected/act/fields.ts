@@ -1,16 +1,16 @@
 import type { FieldKind, FieldState } from "../../page-api/types.ts";
-import { CODE_EDITOR, controlRole, isEditingHost, isToggleInput } from "../read/roles.ts";
+import { CODE_EDITOR, controlRole, isEditingHost, isToggleInput } from "../dom/roles.ts";
+import { tidy } from "../dom/text.ts";
+import { closest, focusedElement, holds, queryDeep } from "../dom/tree.ts";
+import { isVisible } from "../dom/visibility.ts";
+import { elementById, label } from "../query/resolve.ts";
 import { holdsSecret, isPassword, markPassword } from "../read/secrets.ts";
 import { checkedState, fieldValue, optionLabel, optionList } from "../read/states.ts";
-import { tidy } from "../read/text.ts";
-import { isVisible } from "../read/visibility.ts";
 import { entryOf } from "../refs/registry.ts";
-import { elementById, label } from "../refs/resolve.ts";
 import { Refused } from "../refusal.ts";
-import { closest, focusedElement, holds, queryDeep } from "../tree.ts";
 import { withShortTimers } from "./activity.ts";
 import { boxesAround } from "./code-boxes.ts";
-import { witness } from "./witness.ts";
+import { recorderHooks } from "./recorder-hooks.ts";
 
 /** Inputs that ignore typed text, with the form in which each takes its value. */
 const DIRECT_FORMATS: Record<string, string> = {
@@ -109,12 +109,12 @@ export function pasteText(text: string): boolean {
   const event = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
   const editor = focusedElement();
   editor?.dispatchEvent(event);
-  if (editor) witness.edited?.(editor);
+  if (editor) recorderHooks.edited?.(editor);
   return event.defaultPrevented;
 }
 
 function announceChange(element: Element): void {
-  witness.edited?.(element);
+  recorderHooks.edited?.(element);
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }

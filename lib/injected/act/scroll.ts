@@ -1,9 +1,9 @@
-import { moreToScroll } from "../read/visibility.ts";
-import { elementById, label } from "../refs/resolve.ts";
-import { closest, elementAt } from "../tree.ts";
-import { surfaceOf } from "./aim.ts";
+import { closest, elementAt } from "../dom/tree.ts";
+import { moreToScroll } from "../dom/visibility.ts";
+import { elementById, label } from "../query/resolve.ts";
+import { surfaceOf } from "../read/controls.ts";
+import { recorderHooks } from "./recorder-hooks.ts";
 import { nextFrame } from "./turns.ts";
-import { witness } from "./witness.ts";
 
 export interface Scrolled {
   /** The region that scrolled; undefined for the page. */
@@ -51,13 +51,13 @@ async function report(region: Element, scroll: () => void): Promise<Scrolled> {
   lastRegion = region;
   const before = [region.scrollLeft, region.scrollTop];
   const name = region === page() ? undefined : label(region);
-  witness.scrolling?.(true);
+  recorderHooks.scrolling?.(true);
   scroll();
   const moved = region.scrollLeft !== before[0] || region.scrollTop !== before[1];
   // Scroll events come with the next frame, and intersection observers just after it.
   await nextFrame();
   await nextFrame();
-  witness.scrolling?.(false);
+  recorderHooks.scrolling?.(false);
   return {
     region: name,
     moved,

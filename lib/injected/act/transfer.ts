@@ -1,10 +1,10 @@
 import { DOWNLOAD_BINDING, type Point } from "../../page-api/types.ts";
+import { isVisible } from "../dom/visibility.ts";
+import { elementById } from "../query/resolve.ts";
 import { mutationCount } from "../read/changes.ts";
+import { surfaceOf } from "../read/controls.ts";
 import { isDisabled } from "../read/states.ts";
-import { isVisible } from "../read/visibility.ts";
 import { entryOf } from "../refs/registry.ts";
-import { elementById } from "../refs/resolve.ts";
-import { surfaceOf } from "./aim.ts";
 
 /** The page's side of drags, uploads and downloads. */
 

@@ -3,19 +3,19 @@
  * which is the whole browser's: granting it would give the real position to the site's pages in other tabs.
  */
 
-export interface Place {
+export interface Coordinates {
   latitude: number;
   longitude: number;
   accuracy: number;
 }
 
 /** A parameter of the function that this script is wrapped in. Null ends the emulation. */
-declare const emulatedPlace: Place | null;
+declare const emulatedPlace: Coordinates | null;
 
 const MOVE_EVENT = "lattices-move";
 
-function install(first: Place): void {
-  let place: Place | null = first;
+function install(first: Coordinates): void {
+  let place: Coordinates | null = first;
   const watchers = new Map<number, PositionCallback>();
   // Far from the browser's own ids.
   let lastWatch = 1_000_000;
@@ -27,7 +27,7 @@ function install(first: Place): void {
   };
   performance.addEventListener(MOVE_EVENT, (event) => {
     event.preventDefault();
-    place = (event as CustomEvent<Place | null>).detail;
+    place = (event as CustomEvent<Coordinates | null>).detail;
     if (place) watchers.forEach(tell);
   });
   const { getCurrentPosition, watchPosition, clearWatch } = Geolocation.prototype;

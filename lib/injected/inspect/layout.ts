@@ -1,5 +1,5 @@
 import type { Rect } from "../../page-api/types.ts";
-import { forEachChild, isElement, isText } from "../tree.ts";
+import { forEachChild, isElement, isText } from "../dom/tree.ts";
 import { nameOf } from "./naming.ts";
 
 const LISTED_ELEMENTS = 5;

@@ -1,7 +1,7 @@
-import { isElement, isText, parentOf } from "../tree.ts";
+import { NESTED_CONTROL } from "../dom/roles.ts";
+import { tidy } from "../dom/text.ts";
+import { isElement, isText, parentOf } from "../dom/tree.ts";
 import { dependsOn } from "./changes.ts";
-import { NESTED_CONTROL } from "./roles.ts";
-import { tidy } from "./text.ts";
 
 const MAX_CAPTION_CHARS = 50;
 const MAX_WRAPPERS = 2;

@@ -1,7 +1,7 @@
-import { noteAlert } from "../act/remarks.ts";
-import { isShadowedForm } from "../forms.ts";
-import { forEachChild, isElement, parentOf } from "../tree.ts";
+import { isShadowedForm } from "../dom/forms.ts";
+import { forEachChild, isElement, parentOf } from "../dom/tree.ts";
 import { attributeChange, causedChanges } from "./marks.ts";
+import { noteAlert } from "./remarks.ts";
 import { markPassword } from "./secrets.ts";
 
 /** Which parts of the document have changed since they were rendered. */

@@ -1,15 +1,15 @@
 import { shorten } from "../../base/text.ts";
 import { CLOSE, MIDDLE, OPEN, REF } from "../../page-api/types.ts";
-import { parentOf } from "../tree.ts";
+import { imageOf } from "../dom/image-maps.ts";
+import { CODE_EDITOR, controlRole, isNamedByContent, isToggleInput, NESTED_CONTROL } from "../dom/roles.ts";
+import { quote, tidy } from "../dom/text.ts";
+import { parentOf } from "../dom/tree.ts";
+import { isPainted, isVisible } from "../dom/visibility.ts";
 import { captionOf } from "./captions.ts";
 import { watch } from "./changes.ts";
 import { hoverListeners, listeners } from "./discovered.ts";
-import { imageOf } from "./image-maps.ts";
 import { authoredName, hintOf, labelsOf, nameOf } from "./names.ts";
-import { CODE_EDITOR, controlRole, isNamedByContent, isToggleInput, NESTED_CONTROL } from "./roles.ts";
 import { checkedState, fieldValue, type StateOptions, statesOf } from "./states.ts";
-import { quote, tidy } from "./text.ts";
-import { isPainted, isVisible } from "./visibility.ts";
 
 const MAX_CLICKABLE_NAME_CHARS = 100;
 const STATE_CLASS = /(?:^|\s)(?:is-)?(active|selected|on|open)(?:\s|$)/;
@@ -79,6 +79,11 @@ export function standInFor(input: Element): Element | undefined {
     ? [parent, next].filter((near): near is HTMLElement => near !== null && listeners.has(near) && isPlainDrawing(near))
     : [];
   return [...labelsOf(input), ...drawings].find((drawn) => isVisible(drawn) && drawn.getBoundingClientRect().width > 0);
+}
+
+/** What takes the pointer for an element: itself, or the label that a hidden input is drawn as. */
+export function surfaceOf(element: Element): Element {
+  return standInFor(element) ?? element;
 }
 
 function isPlainDrawing(element: Element): boolean {

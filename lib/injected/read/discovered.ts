@@ -1,5 +1,5 @@
-import { isShadowedForm } from "../forms.ts";
-import { adoptClosedRoot } from "../tree.ts";
+import { isShadowedForm } from "../dom/forms.ts";
+import { adoptClosedRoot } from "../dom/tree.ts";
 import { invalidate } from "./changes.ts";
 
 /** What only the debugger can find out about a document, and the daemon hands over. */

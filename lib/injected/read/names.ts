@@ -1,8 +1,8 @@
-import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../tree.ts";
+import { controlRole, explicitRole, isNamedByContent } from "../dom/roles.ts";
+import { generatedText, tidy } from "../dom/text.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../dom/tree.ts";
 import { dependsOn } from "./changes.ts";
-import { controlRole, explicitRole, isNamedByContent } from "./roles.ts";
 import { isPassword } from "./secrets.ts";
-import { generatedText, tidy } from "./text.ts";
 
 const DEFAULT_LABELS: Record<string, string> = { submit: "Submit", reset: "Reset", image: "Submit" };
 

@@ -1,6 +1,6 @@
 import { PASSWORD_BINDING } from "../../page-api/types.ts";
 import { isCredentialName, isDistinctive, isTokenLike, MASK, maskSecrets } from "../../secrets/redact.ts";
-import { queryDeep } from "../tree.ts";
+import { queryDeep } from "../dom/tree.ts";
 
 const MIN_SECRET_CHARS = 4;
 const MIN_STORED_SECRET_CHARS = 8;

@@ -1,8 +1,8 @@
 import { maskUrl } from "../../secrets/redact.ts";
-import { closest } from "../tree.ts";
-import { CODE_EDITOR, isNamedByContent, isToggleInput } from "./roles.ts";
+import { CODE_EDITOR, isNamedByContent, isToggleInput } from "../dom/roles.ts";
+import { quote, tidy } from "../dom/text.ts";
+import { closest } from "../dom/tree.ts";
 import { isPassword } from "./secrets.ts";
-import { quote, tidy } from "./text.ts";
 
 const LISTED_OPTIONS = 12;
 const EDITOR_LINE = ".CodeMirror-line, .view-line, .ace_line, .cm-line";

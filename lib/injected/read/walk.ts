@@ -6,7 +6,14 @@ import {
   regionStart,
   TARGET_DIRECTIVE,
 } from "../../page-api/types.ts";
-import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../tree.ts";
+import { type HoverMap, mapHovers } from "../dom/hover-rules.ts";
+import { areasOf } from "../dom/image-maps.ts";
+import { controlRole, explicitRole, isNamedByContent, NESTED_CONTROL } from "../dom/roles.ts";
+import { collapse, generatedText, printable, quote, tidy } from "../dom/text.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, shadowOf } from "../dom/tree.ts";
+import { hidesOwnText, isPainted, isVisible } from "../dom/visibility.ts";
+import { clips, isCollapsedBox, isDialog, regionOf, scrollNote, sightOf } from "./appearance.ts";
+import { Bullets, shaped } from "./blocks.ts";
 import { type Changes, observe, watch } from "./changes.ts";
 import {
   type Control,
@@ -20,17 +27,10 @@ import {
   takesClicks,
 } from "./controls.ts";
 import { frameIds } from "./discovered.ts";
-import { type HoverMap, mapHovers } from "./hover-rules.ts";
-import { areasOf } from "./image-maps.ts";
-import { Lines, prefixed, spacedLike, spannedPlaces, tableRow } from "./layout.ts";
+import { Lines, prefixed, spacedLike, spannedPlaces, tableRow } from "./lines.ts";
 import { marked, markOf } from "./marks.ts";
 import { authoredName } from "./names.ts";
-import { controlRole, explicitRole, isNamedByContent, NESTED_CONTROL } from "./roles.ts";
-import { Bullets, shaped } from "./shapes.ts";
-import { clips, isCollapsedBox, isDialog, regionOf, scrollNote, sightOf } from "./sight.ts";
 import { fieldValue, type StateOptions } from "./states.ts";
-import { collapse, generatedText, printable, quote, tidy } from "./text.ts";
-import { hidesOwnText, isPainted, isVisible } from "./visibility.ts";
 
 export const MAX_DOCUMENT_CHARS = 5_000_000;
 const FRAME_OWNERS = new Set(["iframe", "frame", "object", "embed"]);

@@ -1,5 +1,5 @@
-import { type HoverMap, mapHovers } from "../read/hover-rules.ts";
-import { tidy } from "../read/text.ts";
+import { type HoverMap, mapHovers } from "../dom/hover-rules.ts";
+import { tidy } from "../dom/text.ts";
 import { listen, onStop, page, record } from "./link.ts";
 import { controlAt, nameElement } from "./naming.ts";
 

@@ -1,4 +1,4 @@
-import { type Deed, RECORDER_BINDING, type Report } from "../../page-api/recorder.ts";
+import { RECORDER_BINDING, type RecordedAction, type Report } from "../../page-api/recorder.ts";
 import type { World } from "../world.entry.ts";
 
 /** The recorder is a bundle of its own, and reaches what has state through the world that is already there. */
@@ -11,12 +11,12 @@ export function report(message: Report): void {
   Reflect.get(globalThis, RECORDER_BINDING)?.(JSON.stringify(message));
 }
 
-export function record(deed: Deed): void {
+export function record(action: RecordedAction): void {
   flush();
-  report({ kind: "deed", ...deed });
+  report({ kind: "action", ...action });
 }
 
-/** Runs `send` once the page has handled the event, or before the next deed if that comes first. */
+/** Runs `send` once the page has handled the event, or before the next action if that comes first. */
 export function sendSoon(send: () => void): void {
   flush();
   unsent = send;

@@ -1,6 +1,6 @@
 import type { Named } from "../../page-api/recorder.ts";
 import type { Criteria } from "../../page-api/types.ts";
-import { tidy } from "../read/text.ts";
+import { tidy } from "../dom/text.ts";
 import { page } from "./link.ts";
 
 /** Finds the way to name an element that is likeliest to outlast a reload, by trying each as a replay would. */

@@ -1,6 +1,6 @@
 import type { Named } from "../../page-api/recorder.ts";
 import type { Point } from "../../page-api/types.ts";
-import { tidy } from "../read/text.ts";
+import { tidy } from "../dom/text.ts";
 import { forgetHovers, hoversBefore, passedElements } from "./hovering.ts";
 import { listen, page, record, report } from "./link.ts";
 import { controlAt, nameElement, nameRegion } from "./naming.ts";

@@ -42,8 +42,8 @@ export function recordScrolling(): void {
     const args = { deltaX: region.scrollLeft - left, deltaY: region.scrollTop - top };
     record({ type: "scroll", on: last.on, key: last.key, args });
   });
-  page.witness.scrolling = (running) => expectScroll(running ? Infinity : 0);
+  page.recorderHooks.scrolling = (running) => expectScroll(running ? Infinity : 0);
   onStop(() => {
-    page.witness.scrolling = undefined;
+    page.recorderHooks.scrolling = undefined;
   });
 }

@@ -1,5 +1,5 @@
 import type { Named } from "../../page-api/recorder.ts";
-import { CODE_EDITOR, isEditingHost } from "../read/roles.ts";
+import { CODE_EDITOR, isEditingHost } from "../dom/roles.ts";
 import { fieldValue, optionLabel } from "../read/states.ts";
 import { listen, onStop, page, record, report, sendSoon } from "./link.ts";
 import { nameElement } from "./naming.ts";
@@ -150,9 +150,9 @@ export function recordTyping(): void {
   listen("focusin", () => {
     editing = undefined;
   });
-  page.witness.edited = noteEdit;
+  page.recorderHooks.edited = noteEdit;
   onStop(() => {
-    page.witness.edited = undefined;
+    page.recorderHooks.edited = undefined;
     editing = undefined;
   });
 }

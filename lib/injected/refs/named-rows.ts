@@ -1,5 +1,5 @@
-import { tidy } from "../read/text.ts";
-import { closest, holds, parentOf } from "../tree.ts";
+import { tidy } from "../dom/text.ts";
+import { closest, holds, parentOf } from "../dom/tree.ts";
 import { keysOf, piecesOf, rowsOf } from "./rows.ts";
 
 /** The `row` argument: which of several like elements is meant, by a text beside it. */

@@ -1,5 +1,5 @@
+import { holds } from "../dom/tree.ts";
 import { type Control, describe } from "../read/controls.ts";
-import { holds } from "../tree.ts";
 import { keysOf, loneRowOf, type Row, rowAtDepth, rowsOf } from "./rows.ts";
 
 /** An id and its one meaning: a role, a name and, where the name is not unique, the text of a row. */

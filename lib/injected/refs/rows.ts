@@ -1,6 +1,6 @@
+import { tidy } from "../dom/text.ts";
+import { forEachChild, isElement, isText, MAX_DEPTH, parentOf } from "../dom/tree.ts";
 import { holdsSecret } from "../read/secrets.ts";
-import { tidy } from "../read/text.ts";
-import { forEachChild, isElement, isText, MAX_DEPTH, parentOf } from "../tree.ts";
 
 const MAX_PIECES = 24;
 /** Around a link in running text, where the "row" may be a whole section. */

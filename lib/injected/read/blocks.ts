@@ -1,5 +1,5 @@
-import { fenced, heading, prefixed, sideBySide } from "./layout.ts";
-import { headingLevel } from "./roles.ts";
+import { headingLevel } from "../dom/roles.ts";
+import { fenced, heading, prefixed, sideBySide } from "./lines.ts";
 
 /** Gives the lines of a block the Markdown shape of its element. */
 export function shaped(

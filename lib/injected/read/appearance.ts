@@ -1,6 +1,6 @@
 import type { Region } from "../../page-api/types.ts";
+import { isCollapsed, isFadingIn, isPainted, isPutAway, isScaledAway, moreToScroll } from "../dom/visibility.ts";
 import { watch } from "./changes.ts";
-import { isCollapsed, isFadingIn, isPainted, isPutAway, isScaledAway, moreToScroll } from "./visibility.ts";
 
 /** The walk's judgements of how an element is drawn. Each leaves a probe, as CSS alone can overturn it. */
 

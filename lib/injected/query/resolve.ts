@@ -1,9 +1,9 @@
 import { shorten } from "../../base/text.ts";
+import { controlRole } from "../dom/roles.ts";
 import { controlDetails, controlMarkup, describe } from "../read/controls.ts";
-import { currentControls, markedId } from "../read/rendering.ts";
-import { controlRole } from "../read/roles.ts";
+import { entryById, entryOf } from "../refs/registry.ts";
 import { Refused } from "../refusal.ts";
-import { entryById, entryOf } from "./registry.ts";
+import { currentControls, markedId } from "./rendering.ts";
 
 const MAX_LABEL_CHARS = 80;
 

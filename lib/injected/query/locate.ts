@@ -1,17 +1,17 @@
 import type { Criteria, Match } from "../../page-api/types.ts";
 import { MAX_MATCHES } from "../../page-api/types.ts";
+import { controlRole, explicitRole, headingLevel, isNamedByContent } from "../dom/roles.ts";
+import { tidy } from "../dom/text.ts";
+import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../dom/tree.ts";
+import { isVisible } from "../dom/visibility.ts";
 import { type Control, describe, standInFor } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
-import { currentControls } from "../read/rendering.ts";
-import { controlRole, explicitRole, headingLevel, isNamedByContent } from "../read/roles.ts";
 import { fieldSecrets } from "../read/secrets.ts";
 import { isInert, optionLabel } from "../read/states.ts";
-import { tidy } from "../read/text.ts";
-import { isVisible } from "../read/visibility.ts";
+import { areInRow } from "../refs/named-rows.ts";
+import { entryOf } from "../refs/registry.ts";
 import { Refused } from "../refusal.ts";
-import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../tree.ts";
-import { areInRow } from "./named-rows.ts";
-import { entryOf } from "./registry.ts";
+import { currentControls } from "./rendering.ts";
 import { label } from "./resolve.ts";
 
 /** The parts between `>>>`, which inside a string or after a backslash is only text. */

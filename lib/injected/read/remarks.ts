@@ -1,6 +1,6 @@
 import { shorten } from "../../base/text.ts";
 import type { Splice } from "../../page-api/types.ts";
-import { tidy } from "../read/text.ts";
+import { tidy } from "../dom/text.ts";
 
 /** What happens during an action and leaves no trace in the page: a refused form, an alert that has gone again. */
 

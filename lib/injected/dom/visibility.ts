@@ -1,4 +1,4 @@
-import { closest, isText, parentOf } from "../tree.ts";
+import { closest, isText, parentOf } from "./tree.ts";
 
 const FULLY = { opacityProperty: true, visibilityProperty: true };
 const SLACK_PX = 4;

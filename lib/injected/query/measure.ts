@@ -1,15 +1,15 @@
 import type { Point, QueryField, Rect, Size } from "../../page-api/types.ts";
 import { MASK, maskUrl } from "../../secrets/redact.ts";
-import { surfaceOf } from "../act/aim.ts";
+import { CODE_EDITOR, controlRole } from "../dom/roles.ts";
+import { closest, elementAt, focusedElement, holds } from "../dom/tree.ts";
+import { isVisible } from "../dom/visibility.ts";
+import { surfaceOf } from "../read/controls.ts";
+import { frameIds } from "../read/discovered.ts";
+import { isSecretField, maskedAttribute, maskedMarkup } from "../read/secrets.ts";
+import { fieldValue } from "../read/states.ts";
 import { entryOf } from "../refs/registry.ts";
-import { elementById } from "../refs/resolve.ts";
-import { closest, elementAt, focusedElement, holds } from "../tree.ts";
-import { frameIds } from "./discovered.ts";
 import { currentControls, markedId } from "./rendering.ts";
-import { CODE_EDITOR, controlRole } from "./roles.ts";
-import { isSecretField, maskedAttribute, maskedMarkup } from "./secrets.ts";
-import { fieldValue } from "./states.ts";
-import { isVisible } from "./visibility.ts";
+import { elementById } from "./resolve.ts";
 
 const WIDEST_SCROLLBAR_PX = 30;
 

@@ -1,0 +1,2 @@
+/** What we do by script raises no trusted event, so a recorder has to be told of it. */
+export const recorderHooks: { edited?(field: Element): void; scrolling?(running: boolean): void } = {};

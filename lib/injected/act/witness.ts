@@ -1,2 +1,0 @@
-/** What we do by script raises no trusted event, so a recorder has to be told of it. */
-export const witness: { edited?(field: Element): void; scrolling?(running: boolean): void } = {};
