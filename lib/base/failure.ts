@@ -1,3 +1,5 @@
+import { debug } from "./log.ts";
+
 /** Every code that a reply's `error` can hold, with what it means. */
 export const FAILURE_CODES = {
   invalid_argument: "An argument is missing, unknown or of the wrong kind",
@@ -115,6 +117,7 @@ export function isFailure(error: unknown, ...codes: FailureCode[]): error is Fai
 }
 
 /** For work whose failure changes nothing, such as tidying a tab that has already closed. */
-export function ignore(): undefined {
+export function ignore(error?: unknown): undefined {
+  debug("ignored", error);
   return undefined;
 }

@@ -1,5 +1,4 @@
 import type { Deadline } from "./deadline.ts";
-import { ignore } from "./failure.ts";
 
 /** Runs calls one after another. A call that has run out of time holds up nothing. */
 export class Queue {
@@ -8,7 +7,7 @@ export class Queue {
   run<T>(deadline: Deadline, work: () => Promise<T>): Promise<T> {
     const earlier = this.#last;
     const turn = deadline.race(earlier).then(work);
-    this.#last = Promise.allSettled([earlier, deadline.race(turn)]).then(ignore);
+    this.#last = Promise.allSettled([earlier, deadline.race(turn)]).then(() => {});
     return turn;
   }
 }

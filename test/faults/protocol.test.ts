@@ -1,11 +1,13 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { log, logTo } from "../../lib/base/log.ts";
+import { redactText } from "../../lib/secrets/redact.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { daemonPaths } from "../../mcp/daemon/paths.ts";
 import { BINARY, newUser, sharedUser } from "../support/lattices.ts";
@@ -139,10 +141,10 @@ test("a daemon that greets and then falls silent is given up on, told to cancel,
 
 test("the log is bounded, and holds no credential", () => {
   const path = join(scratchFolder(), "daemon.log");
-  logTo(path);
+  logTo(path, redactText);
   const failure = new Error(`https://shop.test/a?token=hush password=hush ${"word ".repeat(1000)}`);
   for (let entry = 0; entry < 1200; entry++) log("call failed", failure);
-  logTo(undefined);
+  logTo(devNull, redactText);
   expect(statSync(path).size + statSync(`${path}.1`).size).toBeLessThan(2.01 * 2 ** 20);
   expect(readFileSync(path, "utf8")).not.toContain("hush");
 });

@@ -6,6 +6,7 @@ import { endsWithin } from "../../../lib/base/deadline.ts";
 import { makePrivateFolder } from "../../../lib/base/files.ts";
 import { tryLock } from "../../../lib/base/lock.ts";
 import { log, logTo } from "../../../lib/base/log.ts";
+import { redactText } from "../../../lib/secrets/redact.ts";
 import { pruneSessions } from "../../session/memory.ts";
 import { type DaemonPaths, daemonPaths, secureSocketFolder } from "../paths.ts";
 import { Daemon } from "./daemon.ts";
@@ -23,7 +24,7 @@ export async function serveDaemon(home: string, onListening: () => void): Promis
   for (const folder of [home, paths.folder]) chmodSync(folder, 0o700);
   using lock = tryLock(paths.lock);
   if (!lock) return;
-  logTo(paths.log);
+  logTo(paths.log, redactText);
   process.on("uncaughtException", (error) => log("uncaught exception", error));
   process.on("unhandledRejection", (error) => log("unhandled rejection", error));
 
