@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { toFailure } from "../lib/base/failure.ts";
 import { resolveLinks } from "../lib/base/files.ts";
-import { identityStore, type SeedSummary, summariseSeeds } from "./cookies/import/seeds.ts";
+import type { Context } from "./context.ts";
+import { type SeedSummary, summariseSeeds } from "./cookies/import/seeds.ts";
+import { storePath } from "./cookies/sources/chromium-store.ts";
 import { lockHolder } from "./identity/chrome-lock.ts";
-import { type Identity, listIdentities, readMetadata } from "./identity/identity.ts";
+import { type Identity, listIdentities, profileFolder, readMetadata } from "./identity/identity.ts";
 import { PRESETS } from "./identity/presets.ts";
-import type { Surroundings } from "./scratch.ts";
 
-/** `manual`: open in a browser that has no debugger of ours. */
+/** `manual` means open in a browser that lattices does not drive. */
 export type IdentityState = "stopped" | "driven" | "manual";
 
 /** The folders of the identities that the daemon drives. */
@@ -37,14 +38,12 @@ export type IdentityDetails = {
   suggestedDomains?: readonly string[];
 };
 
-type Where = Omit<Surroundings, "deadline">;
-
 async function stateOf({ folder }: Identity, driven: DrivenFolders): Promise<IdentityState> {
   if (driven.some((other) => other && resolveLinks(other) === resolveLinks(folder))) return "driven";
   return (await lockHolder(folder)) ? "manual" : "stopped";
 }
 
-export function summariseIdentities({ settings }: Where, driven: DrivenFolders): Promise<IdentitySummary[]> {
+export function summariseIdentities({ settings }: Context, driven: DrivenFolders): Promise<IdentitySummary[]> {
   const summarise = async (identity: Identity): Promise<IdentitySummary> => {
     const { name } = identity;
     const state = await stateOf(identity, driven);
@@ -62,12 +61,12 @@ export function summariseIdentities({ settings }: Where, driven: DrivenFolders):
 
 export async function describeIdentity(
   identity: Identity,
-  where: Where,
+  context: Context,
   driven: DrivenFolders,
 ): Promise<IdentityDetails> {
   const { browser, allow, companion = false } = readMetadata(identity) ?? {};
   const preset = PRESETS.get(identity.name);
-  const seeds = summariseSeeds(identity, where);
+  const seeds = summariseSeeds(identity, context);
   return {
     profile: identity.name,
     profileDir: identity.folder,
@@ -75,7 +74,7 @@ export async function describeIdentity(
     state: await stateOf(identity, driven),
     description: preset?.description,
     browser: browser?.product ?? browser?.executable,
-    hasCookiesDb: identityStore(identity, where) !== undefined,
+    hasCookiesDb: storePath(profileFolder(identity), context.desktop) !== undefined,
     companion,
     allow,
     seeds,

@@ -14,7 +14,7 @@ export async function compile(
   const options = {
     outfile,
     ...platform,
-    // Otherwise a .env or a bunfig.toml in whatever folder the agent stands in would run inside lattices.
+    // Otherwise a .env or a bunfig.toml in the agent's working directory would be loaded into lattices.
     autoloadDotenv: false,
     autoloadBunfig: false,
     // Leaves out Bun's own command line, some 70 MB. Without it, the signature for macOS on x64 is not valid.

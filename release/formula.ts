@@ -2,7 +2,7 @@ import manifest from "../package.json" with { type: "json" };
 import { archiveName, PLATFORMS, type Platform } from "./platforms.ts";
 
 export interface FormulaSource {
-  /** The address of the folder that holds the archives. */
+  /** The URL of the folder that holds the archives. */
   url: string;
   homepage: string;
   /** By archive name. A platform without one is left out. */

@@ -36,7 +36,7 @@ const platforms = [...new Set(splitList(flags.platforms))].map(
     refuse(`"${name}" is not one of ${PLATFORMS.map(platformName).join(", ")}.`),
 );
 if (!/^(?:https?|file):\/\//.test(url)) refuse("--url is the whole address of the folder that will hold the archives.");
-// Bytecode suits only the version of Bun that wrote it.
+// Bytecode runs only on the version of Bun that wrote it.
 const pinned = manifest.optionalDependencies["@oven/bun-linux-x64"];
 if (Bun.version !== pinned) refuse(`This is Bun ${Bun.version}. Run \`npx -y bun@${pinned} run release\`.`);
 

@@ -5,18 +5,18 @@ import { defaultSettings, resolveSettings } from "../../lib/settings/resolve.ts"
 import type { Settings } from "../../lib/settings/schema.ts";
 import { DaemonClient } from "../../mcp/daemon/client/client.ts";
 import type { DaemonStatus } from "../../mcp/daemon/host/operations.ts";
+import type { Context, TimedContext } from "../../profiles/context.ts";
 import type { DrivenFolders } from "../../profiles/describe.ts";
-import type { Surroundings } from "../../profiles/scratch.ts";
 
 /** Long enough to answer a keyring's prompt. */
 const BUDGET_MS = 120_000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** For a command that works on identities by itself. A signal cancels its work, which then tidies up. */
-export function terminalSurroundings(
+export function commandContext(
   settings: Settings = resolveSettings(),
   budgetMs = BUDGET_MS,
-): Surroundings & Disposable {
+): TimedContext & Disposable {
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort();
   for (const signal of SIGNALS) process.once(signal, interrupt);
@@ -29,10 +29,7 @@ export function terminalSurroundings(
 }
 
 /** What the daemon has, if one is running. This starts none. */
-export async function daemonStatus({
-  settings,
-  desktop,
-}: Omit<Surroundings, "deadline">): Promise<DaemonStatus | undefined> {
+export async function daemonStatus({ settings, desktop }: Context): Promise<DaemonStatus | undefined> {
   const session = { id: "status", kind: "terminal", description: "lattices status" } as const;
   using daemon = new DaemonClient(() => ({ session, settings, desktop }));
   return (await daemon.isRunning()) ? await daemon.request("status", null) : undefined;

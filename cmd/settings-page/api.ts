@@ -9,12 +9,12 @@ import { allKeys, isFolderList, isPath, valueAt } from "../../lib/settings/keys.
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
 import { laneStatus } from "../../mcp/agents/lanes.ts";
+import type { TimedContext } from "../../profiles/context.ts";
 import type { ImportPlan } from "../../profiles/cookies/import/import.ts";
 import * as cookies from "../../profiles/cookies/index.ts";
 import { summariseIdentities } from "../../profiles/describe.ts";
 import { identityNamed } from "../../profiles/identity/identity.ts";
-import type { Surroundings } from "../../profiles/scratch.ts";
-import { daemonStatus, drivenFolders, terminalSurroundings } from "../cli/context.ts";
+import { commandContext, daemonStatus, drivenFolders } from "../cli/context.ts";
 import { terminalClient } from "../cli/daemon-client.ts";
 
 /** What the page can ask for. Each answer comes from the code behind the matching command. */
@@ -63,34 +63,34 @@ const ROUTES = {
   }),
 
   activity: route(nothing, async () => {
-    const around = { settings: resolveSettings(), desktop: currentDesktop() };
+    const context = { settings: resolveSettings(), desktop: currentDesktop() };
     using daemon = terminalClient();
-    const status = await daemonStatus(around);
+    const status = await daemonStatus(context);
     const sessions = status && (await daemon.isRunning()) ? await daemon.request("sessionTabs", null) : [];
-    return { identities: await summariseIdentities(around, drivenFolders(status)), sessions };
+    return { identities: await summariseIdentities(context, drivenFolders(status)), sessions };
   }),
 
   sources: route(nothing, async () => cookies.listSources({}, currentDesktop())),
 
   previewImport: route(importRequest, async (request) => {
-    using around = terminalSurroundings();
-    return cookies.dryRunReport(await plan(request, around), request.into);
+    using context = commandContext();
+    return cookies.dryRunReport(await plan(request, context), request.into);
   }),
 
   import: route(importRequest, async (request) => {
-    using around = terminalSurroundings();
+    using context = commandContext();
     using daemon = terminalClient();
-    const [name, planned] = [request.into, await plan(request, around)];
+    const [name, planned] = [request.into, await plan(request, context)];
     const result = await cookies.runImport(planned, name, (delivery) =>
-      daemon.request("seed", { name, delivery }, { signal: around.deadline.signal }),
+      daemon.request("seed", { name, delivery }, { signal: context.deadline.signal }),
     );
     return cookies.importReport(planned, name, result);
   }),
 };
 
-function plan({ into, domains, ...query }: z.output<typeof importRequest>, around: Surroundings): Promise<ImportPlan> {
-  identityNamed(into, around.settings, around.desktop);
-  return cookies.planImport(query, new cookies.Selection([domains]), around);
+function plan({ into, domains, ...query }: z.output<typeof importRequest>, context: TimedContext): Promise<ImportPlan> {
+  identityNamed(into, context.settings, context.desktop);
+  return cookies.planImport(query, new cookies.Selection([domains]), context);
 }
 
 export type Route = keyof typeof ROUTES;

@@ -1,3 +1,4 @@
+import { type ExecFileOptions, execFile } from "node:child_process";
 import { delimiter, isAbsolute, join } from "node:path";
 
 /** Where a shell would look for `command`. A relative entry of PATH would let a repository supply the program. */
@@ -14,4 +15,9 @@ export function shellLine(words: readonly string[], platform: NodeJS.Platform = 
     return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
   };
   return words.map(quote).join(" ");
+}
+
+/** What a program prints to stdout, whether or not it succeeds. */
+export function stdoutOf(file: string, args: readonly string[], options: ExecFileOptions): Promise<string> {
+  return new Promise((resolve) => execFile(file, args, options, (_error, stdout) => resolve(String(stdout ?? ""))));
 }

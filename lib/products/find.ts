@@ -1,8 +1,8 @@
-import { execFile } from "node:child_process";
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Desktop } from "../base/desktop.ts";
 import { Failure } from "../base/failure.ts";
+import { stdoutOf } from "../base/programs.ts";
 import { commandCandidates, executableCandidates, PRODUCTS, type Product } from "./products.ts";
 
 export function isExecutable(path: string): boolean {
@@ -16,7 +16,7 @@ export function isExecutable(path: string): boolean {
 
 const MAX_LAUNCHER_BYTES = 16_384;
 
-/** For a Snap or Flatpak browser, which cannot reach hidden folders of the home: the folder that it can use. */
+/** The data folder of a Snap or Flatpak browser, which cannot reach hidden folders in the user's home. */
 export function packageFolder(executable: string, { platform, home }: Desktop): string | undefined {
   if (platform !== "linux") return undefined;
   // Ubuntu's chromium-browser is a short script that starts the Snap.
@@ -53,13 +53,11 @@ export function findChrome(configured: string | undefined, desktop: Desktop): st
   throw new Failure("chrome_not_found", "No Chrome, Chromium, Brave, Edge or Vivaldi is installed.", next);
 }
 
-/** Which product an executable is: known by its place or, for a wrapper script, by what `--version` prints. */
+/** Identifies an executable by its path or, for a wrapper script, by what `--version` prints. */
 export async function productOf(executable: string, desktop: Desktop): Promise<Product | undefined> {
-  const placed = PRODUCTS.find((product) => executableCandidates(product, desktop).includes(executable));
+  const byPath = PRODUCTS.find((product) => executableCandidates(product, desktop).includes(executable));
   // On Windows, `--version` opens a window.
-  if (placed || desktop.platform === "win32") return placed;
-  const version = await new Promise<string>((resolve) => {
-    execFile(executable, ["--version"], { env: desktop.env, timeout: 5000 }, (_error, output) => resolve(output));
-  });
+  if (byPath || desktop.platform === "win32") return byPath;
+  const version = await stdoutOf(executable, ["--version"], { env: desktop.env, timeout: 5000 });
   return PRODUCTS.find((product) => version.startsWith(product.name));
 }

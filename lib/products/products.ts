@@ -141,7 +141,7 @@ export function everydayFolders({ mac, linux, windows }: Product, { platform, ho
   );
 }
 
-/** Where `product`'s executable may be. The usual folders follow PATH, which a desktop app leaves bare. */
+/** Where `product`'s executable may be. The usual folders are tried after PATH, which is minimal in a desktop app. */
 export function executableCandidates({ mac, linux, windows }: Product, desktop: Desktop): string[] {
   const { platform, home, env } = desktop;
   if (platform === "darwin") {

@@ -3,23 +3,23 @@ import { CST, type Document, isCollection, isScalar, Lexer, visit } from "yaml";
 
 interface Line {
   code: string;
-  /** With the space before it. */
+  /** Includes the whitespace before it. */
   comment: string;
   /** The blank lines and the lines of comments that follow. */
   below: string[];
 }
 
 /**
- * The text of an edited document, with all the comments and blank lines of the text `before`. The YAML library keeps a
- * comment on a node, and so loses it with that node. Here the document is written bare, and they are laid back by line.
+ * Formats an edited document, keeping every comment and blank line of the text `before`. The YAML library attaches a
+ * comment to a node and loses it with that node, so comments are stripped here and put back by diffing lines.
  */
 export function formatWithComments(document: Document, before: string): string {
   const { top, lines } = readLines(before);
-  const fresh = formatBare(document, before);
+  const fresh = formatWithoutComments(document, before);
   const output = [...top];
   let [oldAt, newAt] = [0, 0];
-  // Held back, so that a new line joins the block above and parts no comment from the setting below it.
-  let held: string[] = [];
+  // Comments wait here, so that a new line is never inserted between a comment and the setting below it.
+  let pending: string[] = [];
   for (const { count, added, removed } of diffArrays(
     lines.map(({ code }) => labelOf(code)),
     fresh.map(labelOf),
@@ -27,18 +27,19 @@ export function formatWithComments(document: Document, before: string): string {
     for (let step = 0; step < count; step++) {
       const old = added ? undefined : lines[oldAt++];
       if (!old) output.push(fresh[newAt++] as string);
-      else if (removed) held.push(...(old.comment ? [indentOf(old.code) + old.comment.trimStart()] : []), ...old.below);
+      else if (removed)
+        pending.push(...(old.comment ? [indentOf(old.code) + old.comment.trimStart()] : []), ...old.below);
       else {
-        output.push(...held, fresh[newAt++] + old.comment);
-        held = [...old.below];
+        output.push(...pending, fresh[newAt++] + old.comment);
+        pending = [...old.below];
       }
     }
   }
-  return [...output, ...held].map((line) => `${line}\n`).join("");
+  return [...output, ...pending].map((line) => `${line}\n`).join("");
 }
 
-/** No value spans lines, so a comment can follow any of them. */
-function formatBare(document: Document, before: string): string[] {
+/** Keeps each value on one line, so that a comment can follow any of them. */
+function formatWithoutComments(document: Document, before: string): string[] {
   Object.assign(document, { comment: null, commentBefore: null });
   visit(document, {
     Node(_key, node) {
@@ -59,7 +60,7 @@ function readLines(text: string): { top: string[]; lines: Line[] } {
   let lineNumber = 0;
   let previous = "";
   for (const token of new Lexer().lex(text)) {
-    // The lexer announces a scalar, whose text may begin with a #.
+    // The token after a SCALAR marker is a value, even if it begins with #.
     if (previous !== CST.SCALAR && CST.tokenType(token) === "comment") commentLengths.set(lineNumber, token.length);
     lineNumber += token.split("\n").length - 1;
     previous = token;
@@ -75,7 +76,7 @@ function readLines(text: string): { top: string[]; lines: Line[] } {
   return { top, lines };
 }
 
-/** What a line is known by after an edit: its key, or the item of a list. */
+/** What identifies a line across an edit: its key, or a list item's value. */
 function labelOf(code: string): string {
   return code.trim().replace(/^- +|:(?: .*)?$|,$/g, "");
 }

@@ -11,13 +11,13 @@ import { isFolderList, isPath, keyPath, valueAt } from "./keys.ts";
 import { checkSettings } from "./resolve.ts";
 import { SEVERAL_FOLDERS, type SettingName } from "./schema.ts";
 
-const LOCK_MS = 10_000;
+const LOCK_TIMEOUT_MS = 10_000;
 
 /** On a list of folders, `set` adds, and `unset` with a value takes that one out. */
 export interface Change {
   action: "set" | "unset";
   key: string;
-  /** As a person types it. */
+  /** As the user typed it. */
   value?: string;
 }
 
@@ -34,14 +34,14 @@ export async function editConfig(home: string, changes: readonly Change[]): Prom
   for (const change of changes) apply(document, change, home);
   if (isMap(document.contents) && !before.trimStart().startsWith("{")) document.contents.flow = false;
   const text = formatWithComments(document, before);
-  // Checked only now, so that a wrong value can be set right.
+  // Validated after the edit, so that an invalid value can be corrected.
   checkSettings(parseConfig(path, text));
   writeAtomically(path, stored.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
 }
 
 async function lockConfig(home: string): Promise<Disposable> {
   const path = join(makePrivateFolder(join(home, "run")), "config.lock");
-  using deadline = new Deadline(LOCK_MS);
+  using deadline = new Deadline(LOCK_TIMEOUT_MS);
   deadline.waitingFor = "another change to config.yaml";
   for (let attempt = 0; ; attempt++) {
     const lock = tryLock(path);
@@ -57,7 +57,7 @@ function apply(document: Document, { action, key, value }: Change, home: string)
     const message = `${key} shares its value with another setting, through a YAML anchor.`;
     throw new Failure("invalid_config", message, `Edit ${configPath(home)} yourself.`);
   }
-  if (action === "unset" && value === undefined) return remove(document, path);
+  if (action === "unset" && value === undefined) return void (document.hasIn(path) && document.deleteIn(path));
   if (!value?.trim())
     throw new Failure("invalid_argument", `No value is given for ${key}.`, `To clear it: lattices config unset ${key}`);
   if (isFolderList(key)) {
@@ -66,24 +66,23 @@ function apply(document: Document, { action, key, value }: Change, home: string)
     changeFolders(document, key, action, absolute(value), home);
   } else if (action === "unset") {
     throw new Failure("invalid_argument", `${key} is not a list of folders.`, `Run: lattices config unset ${key}`);
-  } else put(document, path, checked(key, isPath(key, value) ? absolute(value) : value.trim()));
+  } else put(document, path, parseValue(key, isPath(key, value) ? absolute(value) : value.trim()));
 }
 
-/** A relative path is meant from where it was typed, but would be read from LATTICES_HOME. */
+/** The user means a path relative to the working directory, but config.yaml's are relative to LATTICES_HOME. */
 function absolute(typed: string): string {
   return resolve(expandHome(typed.trim(), currentDesktop().home));
 }
 
 /** The value as the schema reads it, so that a port is saved as a number. */
-function checked(key: string, typed: string): unknown {
+function parseValue(key: string, typed: string): unknown {
   const [setting, ...rest] = keyPath(key);
   const value = rest.reduceRight((inner: unknown, name) => ({ [name]: inner }), typed);
   try {
-    return valueAt(checkSettings(undefined, [{ setting: setting as SettingName, source: key, value }]), key);
+    return valueAt(checkSettings(undefined, [{ setting: setting as SettingName, source: key, value, typed }]), key);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const message = error.message.replace(JSON.stringify(value), () => JSON.stringify(typed));
-    throw new Failure("invalid_argument", message, "Nothing was changed.");
+    throw new Failure("invalid_argument", error.message, "Nothing was changed.");
   }
 }
 
@@ -109,8 +108,4 @@ function put(document: Document, path: string[], value: unknown): void {
     if (!isMap(document.getIn(path.slice(0, depth)))) document.setIn(path.slice(0, depth), document.createNode({}));
   }
   document.setIn(path, document.createNode(value));
-}
-
-function remove(document: Document, path: string[]): void {
-  if (document.hasIn(path)) document.deleteIn(path);
 }

@@ -17,7 +17,7 @@ import { environmentOverrides, latticesHome, type Override } from "./variables.t
 
 export type SettingFlags = Partial<Record<SettingName, unknown>> & { lane?: Lane };
 
-/** Flag beats environment beats config.yaml beats default. The file is read each time, so an edit applies at once. */
+/** Precedence is flag, environment, config.yaml, default. The file is read each time, so an edit applies at once. */
 export function resolveSettings({ lane, ...flags }: SettingFlags = {}, env: NodeJS.ProcessEnv = process.env): Settings {
   const home = latticesHome(env);
   const text = readConfigText(configPath(home));
@@ -39,7 +39,7 @@ export function resolveSettings({ lane, ...flags }: SettingFlags = {}, env: Node
   const { claude } = values.browser;
   claude.user_data_dir = absolute("browser", claude.user_data_dir);
   for (const name of LANES) {
-    // A lane's default must not undo a general ban.
+    // A lane's default must not re-enable scripts that are disabled globally.
     const isSet = file?.document.getIn(["browser", name, "eval_mode"]);
     if (!isSet && values.eval_mode === "disabled") values.browser[name].eval_mode = "disabled";
   }
@@ -60,7 +60,7 @@ export function checkSettings(file: ConfigFile | undefined, overrides: Override[
   if (override || !file) {
     const source = override?.source ?? "A setting";
     const code = source.startsWith("--") ? "invalid_argument" : "invalid_config";
-    const message = `${source} ${issue.message}, not ${JSON.stringify(override?.value)}.`;
+    const message = `${source} ${issue.message}, not ${JSON.stringify(override?.typed ?? override?.value)}.`;
     throw new Failure(code, message, `Correct or remove ${source}.`);
   }
   const unknown = issue.code === "unrecognized_keys";
@@ -79,7 +79,7 @@ function flagOverrides(flags: SettingFlags): Override[] {
     .map(([setting, value]) => ({ setting: setting as SettingName, source: `--${setting.replace("_", "-")}`, value }));
 }
 
-/** The settings with nothing set but LATTICES_HOME, for what must work whatever config.yaml holds. */
+/** Ignores everything but LATTICES_HOME, for commands that must work when config.yaml is broken. */
 export function defaultSettings(): Settings {
   const home = latticesHome();
   return { ...checkSettings(undefined), home, profile_root: join(home, "profiles") };

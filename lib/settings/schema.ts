@@ -18,7 +18,7 @@ const EVAL_MODES = ["disabled", "readonly", "readwrite"] as const;
 
 export const LANES = ["claude", "codex"] as const;
 export const POLICIES = ["auto", "manual"] as const;
-/** Where an identity's name goes, this stands for the Chrome that the user started. */
+/** A reserved identity name, which means the Chrome that the user started. */
 export const ATTACHED = "attached";
 
 export type Lane = (typeof LANES)[number];
@@ -56,12 +56,12 @@ const endpoint = z.pipe(
   z.pipe(
     z.transform((value: unknown): unknown => {
       const typed = String(value).trim();
-      const address = /^\d+$/.test(typed) ? `127.0.0.1:${typed}` : typed;
-      return /^[^/]+:\d+\/?$/.test(address) ? `http://${address}` : address;
+      const url = /^\d+$/.test(typed) ? `127.0.0.1:${typed}` : typed;
+      return /^[^/]+:\d+\/?$/.test(url) ? `http://${url}` : url;
     }),
     z.url({ protocol: /^(?:http|ws)s?$/, normalize: true, error: ENDPOINT_RULE }),
   ),
-  z.string().check(z.refine((address) => new URL(address).port !== "0", ENDPOINT_RULE)),
+  z.string().check(z.refine((url) => new URL(url).port !== "0", ENDPOINT_RULE)),
 );
 
 /** A list, or one string that `split` cuts into a list. */
@@ -70,7 +70,7 @@ function listOf<T extends z.ZodMiniType>(item: T, split: (text: string) => strin
   return z.pipe(toList, z.array(item, "must be a list"));
 }
 
-/** A separator before the start of another path. Elsewhere a colon or a comma is part of a folder's name. */
+/** Matches a separator followed by another path. Any other colon or comma is part of a folder's name. */
 export const SEVERAL_FOLDERS = /..[:;,]\s*[~/]/;
 const folder = path.check(
   z.refine((typed) => !SEVERAL_FOLDERS.test(typed), "must name its folders one by one, as in [/a, /b]"),
@@ -142,7 +142,7 @@ export interface AttachTarget {
   source: string;
   /** Its user-data folder. */
   folder?: string;
-  /** Left out where the port is to be read from the folder. */
+  /** Unset if the port is to be read from the folder. */
   endpoint?: string;
 }
 

@@ -26,6 +26,8 @@ export interface Override {
   /** The variable or flag that gave the value. */
   source: string;
   value: unknown;
+  /** What an error should quote, if not `value`. */
+  typed?: string;
 }
 
 export function environmentOverrides(env: NodeJS.ProcessEnv): Override[] {

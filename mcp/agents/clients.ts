@@ -8,7 +8,7 @@ export interface AgentClient {
   file(desktop: Desktop): string;
   /** The key of the servers in that file. */
   key: string;
-  /** It adds a new entry. One that is there is edited in the file, as each of these commands would drop its other keys. */
+  /** Used only for a new entry. An existing one is edited in the file, as these commands would drop its other keys. */
   program?: {
     name: string;
     add(entry: ServerEntry): string[];

@@ -9,7 +9,9 @@ export function lineEndOf(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
-/** Replaces a string or a list of strings, which JSON and TOML write alike. The old list's comments open the new one. */
+/**
+ * Replaces a string or a list of strings, which JSON and TOML write alike. The old list's comments go first in the new.
+ */
 export function replaceValue(text: string, [start, end]: [number, number], value: unknown, comments: string[]): string {
   const indent = /^[\t ]*/.exec(text.slice(text.lastIndexOf("\n", start) + 1))?.[0] ?? "";
   const lineEnd = lineEndOf(text) + indent;

@@ -12,7 +12,7 @@ function forClaude(args: string[]): string[] {
   const config = JSON.stringify({
     mcpServers: { [SERVER_NAME]: { type: "stdio", ...serverEntry(["--lane", "claude"]) } },
   });
-  // Apart from its value, the flag takes every word up to the next flag, and would swallow a prompt.
+  // Without "=", the flag takes every word up to the next flag, and would swallow a prompt.
   const startsWithWord = args[0] !== undefined && !args[0].startsWith("-");
   return [...(startsWithWord ? [`--mcp-config=${config}`] : ["--mcp-config", config]), ...args];
 }

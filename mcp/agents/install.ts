@@ -5,23 +5,25 @@ import { shellLine } from "../../lib/base/programs.ts";
 import { shorten } from "../../lib/base/text.ts";
 import { ClientFile } from "./client-file.ts";
 import type { AgentClient } from "./clients.ts";
-import { askProgram, findProgram, requireProgram } from "./program.ts";
+import { findProgram, requireProgram, runProgram } from "./program.ts";
 import { type ServerEntry, serverEntry } from "./server-entry.ts";
 
 /** What `lattices install` would do, which a dry run prints. */
-export interface InstallPlan {
+interface InstallPlan {
   file: string;
   entry?: ServerEntry;
-  /** As shell lines, or "edit FILE". None if all is as wanted. */
+  /** Shell commands, or "edit FILE". Empty if there is nothing to change. */
   steps: string[];
   /** Resolves with whether anything changed. */
-  carryOut(): Promise<boolean>;
+  apply(): Promise<boolean>;
 }
 
 const NOTHING_TO_REMOVE = /no .*server (?:named|.*found)/i;
 const REMOVE_IT_FIRST = "To replace it, run this command with --remove, then without.";
 
-/** `flags` are for `lattices mcp`, each followed by its value. An earlier entry's other flags stay, as do its variables. */
+/**
+ * `flags` are for `lattices mcp`, each followed by its value. An existing entry keeps its other flags and variables.
+ */
 export function planInstall(client: AgentClient, flags: string[]): InstallPlan {
   const file = new ClientFile(client.file(currentDesktop()), client.key);
   const old = file.entry;
@@ -31,12 +33,12 @@ export function planInstall(client: AgentClient, flags: string[]): InstallPlan {
   const oldFlags = oldArgs.includes("mcp") ? oldArgs.slice(oldArgs.indexOf("mcp") + 1) : [];
   const fresh = serverEntry(mergeFlags(oldFlags, flags));
   const entry = { ...fresh, env: (old?.env ?? fresh.env) && { ...old?.env, ...fresh.env } };
-  const essence = ({ command, args, env }: Partial<ServerEntry>): unknown => [command, args, { ...env }];
-  if (old && isDeepStrictEqual(essence(old), essence(entry))) return { ...nothing(file), entry };
+  const comparable = ({ command, args, env }: Partial<ServerEntry>): unknown => [command, args, { ...env }];
+  if (old && isDeepStrictEqual(comparable(old), comparable(entry))) return { ...noChange(file), entry };
 
   const program = usableProgram(client, file);
-  if (!program) return { ...editing(file, () => file.put(entry)), entry };
-  return { ...running(file, program.name, program.add(entry)), entry };
+  if (!program) return { ...editPlan(file, () => file.put(entry)), entry };
+  return { ...commandPlan(file, program.name, program.add(entry)), entry };
 }
 
 function mergeFlags(old: string[], given: string[]): string[] {
@@ -49,8 +51,8 @@ export function planRemoval(client: AgentClient): InstallPlan {
   const file = new ClientFile(client.file(currentDesktop()), client.key);
   const { program } = client;
   if (program?.remove && (file.entry || findProgram(program.name)))
-    return running(file, program.name, program.remove, NOTHING_TO_REMOVE);
-  return file.entry ? editing(file, () => file.remove()) : nothing(file);
+    return commandPlan(file, program.name, program.remove, NOTHING_TO_REMOVE);
+  return file.entry ? editPlan(file, () => file.remove()) : noChange(file);
 }
 
 /** VS Code's command is often not on PATH, and rewrites the file without its comments. */
@@ -59,27 +61,27 @@ function usableProgram({ program }: AgentClient, file: ClientFile): AgentClient[
   return program.remove || (findProgram(program.name) && !file.hasComments) ? program : undefined;
 }
 
-function nothing({ path }: ClientFile): InstallPlan {
-  return { file: path, steps: [], carryOut: async () => false };
+function noChange({ path }: ClientFile): InstallPlan {
+  return { file: path, steps: [], apply: async () => false };
 }
 
-function editing({ path }: ClientFile, edit: () => void): InstallPlan {
-  const carryOut = async (): Promise<boolean> => {
+function editPlan({ path }: ClientFile, edit: () => void): InstallPlan {
+  const apply = async (): Promise<boolean> => {
     edit();
     return true;
   };
-  return { file: path, steps: [`edit ${path}`], carryOut };
+  return { file: path, steps: [`edit ${path}`], apply };
 }
 
-/** An answer that matches `unchanged` is no failure. */
-function running({ path }: ClientFile, name: string, args: string[], unchanged?: RegExp): InstallPlan {
+/** Output that matches `unchanged` means that there was nothing to do. */
+function commandPlan({ path }: ClientFile, name: string, args: string[], unchanged?: RegExp): InstallPlan {
   const line = shellLine([name, ...args]);
-  const carryOut = async (): Promise<boolean> => {
-    const { ok, output } = await askProgram(requireProgram(name), args);
+  const apply = async (): Promise<boolean> => {
+    const { ok, output } = await runProgram(requireProgram(name), args);
     if (unchanged?.test(output)) return false;
     if (ok) return true;
     const next = /already exists/i.test(output) ? REMOVE_IT_FIRST : `Mend that, then run: ${line}`;
     throw new Failure("invalid_config", `\`${name}\` failed: ${shorten(output, 2000)}`, next);
   };
-  return { file: path, steps: [line], carryOut };
+  return { file: path, steps: [line], apply };
 }

@@ -10,6 +10,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
+import { lineAt } from "../../lib/base/text.ts";
 import { type ConfigFormat, replaceValue } from "./config-format.ts";
 
 const JSONC = { allowTrailingComma: true, allowEmptyContent: true };
@@ -21,9 +22,7 @@ export const JSON_FORMAT: ConfigFormat = {
     const values: unknown = parse(text, errors, JSONC);
     const [error] = errors;
     if (!error) return values;
-    throw new SyntaxError(
-      `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split("\n").length}`,
-    );
+    throw new SyntaxError(`${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
   },
 
   set(text, path, value) {
@@ -35,7 +34,7 @@ export const JSON_FORMAT: ConfigFormat = {
     const indent = /^[\t ]+(?=")/m.exec(text)?.[0] ?? "  ";
     const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
     const start = parseTree(text) ? text : `${text.trimEnd()}\n{}\n`.trimStart();
-    // At the front, since an addition at the end would take over the last line's comment.
+    // Inserted first, since a property added last would take over the previous line's comment.
     return applyEdits(start, modify(start, path, value, { formattingOptions, getInsertionIndex: () => 0 }));
   },
 };

@@ -3,11 +3,11 @@ import { resolveSettings } from "../../lib/settings/resolve.ts";
 import type { AttachTarget, EvalMode, Lane, Settings } from "../../lib/settings/schema.ts";
 import { launchCommand } from "../../profiles/attach/launch-command.ts";
 import { type AttachState, attachState } from "../../profiles/attach/state.ts";
-import { askProgram, findProgram } from "./program.ts";
+import { findProgram, runProgram } from "./program.ts";
 
-const HELP_MS = 10_000;
+const HELP_TIMEOUT_MS = 10_000;
 
-/** What `status`, `doctor` and the settings page tell of a lane. */
+/** A lane as `status`, `doctor` and the settings page show it. */
 export type LaneStatus = {
   lane: Lane;
   state: "disabled" | AttachState["state"] | "enabled" | "unsupported_build";
@@ -16,7 +16,7 @@ export type LaneStatus = {
   evalMode: EvalMode;
   detail: string;
   next: string;
-  /** The variable that names the Chrome in place of config.yaml. */
+  /** The environment variable that overrides config.yaml's choice of Chrome. */
   managedBy?: string;
   /** Starts the Chrome that the Claude lane attaches to. */
   launchCommand?: string;
@@ -26,7 +26,7 @@ export function isUsable({ state }: LaneStatus): boolean {
   return state === "ready" || state === "enabled";
 }
 
-/** `evenIfDisabled` is for a run that --browser has asked for. */
+/** `evenIfDisabled` is for `lattices run --browser`. */
 export async function laneStatus(lane: Lane, evenIfDisabled = false): Promise<LaneStatus> {
   const settings = resolveSettings({ lane });
   const { enabled, policy } = settings.browser[lane];
@@ -34,10 +34,10 @@ export async function laneStatus(lane: Lane, evenIfDisabled = false): Promise<La
   const managedBy = target?.source === "browser.claude" ? undefined : target?.source;
   // A variable attaches every session, so its Chrome matters whether or not the lane is on.
   const isOn = enabled || evenIfDisabled || managedBy !== undefined;
-  const around = { settings, desktop: currentDesktop() };
+  const context = { settings, desktop: currentDesktop() };
   const found = !isOn
     ? { state: "disabled" as const, detail: "Not enabled.", next: `lattices browser enable ${lane}` }
-    : await (lane === "claude" ? attachState(target as AttachTarget, around) : codexState(settings));
+    : await (lane === "claude" ? attachState(target as AttachTarget, context) : codexState(settings));
   return {
     lane,
     ...found,
@@ -46,7 +46,7 @@ export async function laneStatus(lane: Lane, evenIfDisabled = false): Promise<La
     policy,
     evalMode: settings.eval_mode,
     managedBy,
-    launchCommand: target && found.state !== "refused" ? launchCommand(target, around) : undefined,
+    launchCommand: target && found.state !== "refused" ? launchCommand(target, context) : undefined,
   };
 }
 
@@ -54,7 +54,7 @@ async function codexState({ browser }: Settings): Promise<Pick<LaneStatus, "stat
   const codex = findProgram("codex");
   const next = "Install the latest Codex: npm install -g @openai/codex";
   if (!codex) return { state: "unsupported_build", detail: "There is no `codex` on PATH.", next };
-  if (!/--config\b/.test((await askProgram(codex, ["--help"], HELP_MS)).output))
+  if (!/--config\b/.test((await runProgram(codex, ["--help"], HELP_TIMEOUT_MS)).output))
     return { state: "unsupported_build", detail: `${codex} takes no --config overrides.`, next };
   const server = browser.codex.server === "lattices" ? "lattices" : "Playwright MCP, to which no setting here applies";
   return { state: "enabled", detail: `Codex gets ${server}.` };

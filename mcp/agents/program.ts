@@ -4,10 +4,10 @@ import { Failure } from "../../lib/base/failure.ts";
 import { pathCandidates } from "../../lib/base/programs.ts";
 import { isExecutable } from "../../lib/products/find.ts";
 
-/** An agent client's own executable. cross-spawn is there for Windows, where npm installs `.cmd` files. */
+/** Runs an agent client's executable. cross-spawn is for Windows, where npm installs `.cmd` files. */
 
-const ANSWER_MS = 60_000;
-const PASSED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+const RUN_TIMEOUT_MS = 60_000;
+const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 export function findProgram(name: string): string | undefined {
   return pathCandidates(name).find(isExecutable);
@@ -19,8 +19,12 @@ export function requireProgram(name: string): string {
   throw new Failure("not_found", `There is no \`${name}\` on PATH.`, "Install it, or add its folder to PATH.");
 }
 
-/** Runs it to its end, and returns all that it printed. */
-export function askProgram(path: string, args: string[], ms = ANSWER_MS): Promise<{ ok: boolean; output: string }> {
+/** Runs a program to completion, and returns its stdout and stderr together. */
+export function runProgram(
+  path: string,
+  args: string[],
+  ms = RUN_TIMEOUT_MS,
+): Promise<{ ok: boolean; output: string }> {
   const child = spawn(path, args, { stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
@@ -41,11 +45,11 @@ export function askProgram(path: string, args: string[], ms = ANSWER_MS): Promis
   });
 }
 
-/** Gives it this process's terminal and signals, and returns its exit code. */
-export function becomeProgram(path: string, args: string[], env: NodeJS.ProcessEnv): Promise<number> {
-  // Where the runtime can, the program takes this process's place, and nothing needs passing on.
+/** Hands this process's terminal and signals to a program, and returns its exit code. */
+export function execProgram(path: string, args: string[], env: NodeJS.ProcessEnv): Promise<number> {
+  // Where the runtime has execve, the program replaces this process and no signal needs forwarding.
   if (process.platform !== "win32") process.execve?.(path, [path, ...args], env);
-  for (const signal of PASSED_SIGNALS) {
+  for (const signal of FORWARDED_SIGNALS) {
     // A terminal sends Ctrl-C to both of us, and a client quits on a second one.
     const isFromTerminal = process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT");
     // After `child.kill`, Deno reports that signal in place of the program's own exit code.

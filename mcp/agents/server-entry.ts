@@ -10,7 +10,7 @@ export interface ServerEntry {
   env?: Record<string, string>;
 }
 
-/** `lattices mcp`. A client may strip the environment, so a LATTICES_HOME that is set goes with it. */
+/** The entry for `lattices mcp`. It includes LATTICES_HOME if set, as a client may strip the environment. */
 export function serverEntry(flags: string[]): ServerEntry {
   const [command, ...args] = selfCommand();
   const env = process.env.LATTICES_HOME ? { LATTICES_HOME: latticesHome() } : undefined;

@@ -1,7 +1,7 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
 import { type ConfigFormat, lineEndOf, replaceValue } from "./config-format.ts";
 
-interface Place {
+interface KeyedNode {
   path: (string | number)[];
   node: AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLContentNode;
 }
@@ -12,8 +12,8 @@ export const TOML_FORMAT: ConfigFormat = {
   set(text, path, value) {
     const { body, comments } = parseTree(text);
     // The value itself if it is there, or else the innermost table that it belongs in.
-    const { node, path: reached } = placesIn({ path: [], node: body[0] })
-      .filter((place) => place.path.every((key, index) => key === path[index]))
+    const { node, path: reached } = descendants({ path: [], node: body[0] })
+      .filter((entry) => entry.path.every((key, index) => key === path[index]))
       .reduce((outer, inner) => (inner.path.length > outer.path.length ? inner : outer));
     const [start, end] = node.range;
     if (reached.length === path.length) {
@@ -41,14 +41,14 @@ function parseTree(text: string): AST.TOMLProgram {
   }
 }
 
-/** A table or a value, and all that it holds. */
-function placesIn(place: Place): Place[] {
-  const children = "body" in place.node ? place.node.body : [];
+/** A table or a value, followed by everything nested in it. */
+function descendants(entry: KeyedNode): KeyedNode[] {
+  const children = "body" in entry.node ? entry.node.body : [];
   const inner = children.map(
-    (child): Place =>
+    (child): KeyedNode =>
       child.type === "TOMLTable"
         ? { path: child.resolvedKey, node: child }
-        : { path: [...place.path, ...getStaticTOMLValue(child.key)], node: child.value },
+        : { path: [...entry.path, ...getStaticTOMLValue(child.key)], node: child.value },
   );
-  return [place, ...inner.flatMap(placesIn)];
+  return [entry, ...inner.flatMap(descendants)];
 }

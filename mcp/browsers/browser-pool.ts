@@ -8,6 +8,7 @@ import { type Identity, identityNamed } from "../../profiles/identity/identity.t
 import { launchIdentity } from "../../profiles/launch/launch.ts";
 import type { ClientContext } from "../session/client.ts";
 import { attachedSource } from "./attached.ts";
+import { adviseCompanion } from "./companion-advice.ts";
 import { type BrowserSource, HeldBrowser } from "./held-browser.ts";
 
 const START_MS = 60_000;
@@ -38,7 +39,7 @@ export function identitySource(identity: Identity, { settings, desktop }: Client
     isExternal: false,
     platform: desktop.platform,
     wants: { headless: settings.headless, port: settings.debug_port },
-    start: (deadline) => launchIdentity(identity, settings, desktop, deadline),
+    start: (deadline) => launchIdentity(identity, settings, desktop, deadline).catch(adviseCompanion),
   };
 }
 

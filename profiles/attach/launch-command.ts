@@ -2,11 +2,11 @@ import { type Desktop, hasDisplay } from "../../lib/base/desktop.ts";
 import { shellLine } from "../../lib/base/programs.ts";
 import { findChrome } from "../../lib/products/find.ts";
 import type { AttachTarget } from "../../lib/settings/schema.ts";
-import type { Surroundings } from "../scratch.ts";
+import type { Context } from "../context.ts";
 
 /** The command with which the user starts the Chrome that `target` expects. */
-export function launchCommand(target: AttachTarget, { settings, desktop }: Omit<Surroundings, "deadline">): string {
-  // Port 0 has Chrome choose one and record it in the folder.
+export function launchCommand(target: AttachTarget, { settings, desktop }: Context): string {
+  // With port 0, Chrome picks a port and records it in the folder.
   const port = target.endpoint ? new URL(target.endpoint).port || 9222 : 0;
   const switches = [
     `--remote-debugging-port=${port}`,
@@ -14,10 +14,10 @@ export function launchCommand(target: AttachTarget, { settings, desktop }: Omit<
     ...(hasDisplay(desktop) ? [] : ["--headless"]),
     ...(desktop.platform === "linux" && process.getuid?.() === 0 ? ["--no-sandbox"] : []),
   ];
-  return shellLine([...starter(settings.chrome, desktop), ...switches], desktop.platform);
+  return shellLine([...startCommand(settings.chrome, desktop), ...switches], desktop.platform);
 }
 
-function starter(configured: string | undefined, desktop: Desktop): string[] {
+function startCommand(configured: string | undefined, desktop: Desktop): string[] {
   const { platform } = desktop;
   const executable = installedChrome(configured, desktop);
   // Unlike a quoted path, this means the same to cmd and to PowerShell.

@@ -1,6 +1,6 @@
-import type { Protocol } from "devtools-protocol";
+import type { CookieParam, OriginStorage } from "../../lib/chromium/cookies.ts";
 
-/** What may be told of a cookie. */
+/** A cookie without its value, which is safe to show. */
 export interface CookieLabel {
   /** With a leading dot where subdomains are sent the cookie too. */
   domain: string;
@@ -8,16 +8,10 @@ export interface CookieLabel {
   path: string;
   /** In seconds since 1970; none for a session cookie. */
   expires?: number;
-  partitionKey?: Protocol.Network.CookiePartitionKey;
+  partitionKey?: CookieParam["partitionKey"];
 }
 
-export type Cookie = Protocol.Network.CookieParam & CookieLabel;
-
-/** One origin's localStorage. */
-export interface OriginStorage {
-  origin: string;
-  items: { name: string; value: string }[];
-}
+export type Cookie = CookieParam & CookieLabel;
 
 export interface LeftOut {
   cookie: CookieLabel;
@@ -29,7 +23,7 @@ export type CookieFilter = (cookie: Pick<CookieLabel, "domain" | "name">) => boo
 /** The cookies of a source that passed a filter. Their values are fetched only once the import is confirmed. */
 export interface Jar {
   labels: CookieLabel[];
-  /** Those that are known from the start to be unreadable. */
+  /** Cookies that are known to be unreadable without trying. */
   leftOut: LeftOut[];
   storage: OriginStorage[];
   /** Leaves out any that cannot be decrypted. */
@@ -45,20 +39,22 @@ export function hasExpired({ expires }: Pick<CookieLabel, "expires">): boolean {
   return expires !== undefined && expires * 1000 <= Date.now();
 }
 
+export function withoutValue({ domain, name, path, expires, partitionKey }: CookieLabel): CookieLabel {
+  return { domain, name, path, expires, partitionKey };
+}
+
+export function byCookieKey<T extends CookieLabel>(cookies: T[]): Map<string, T> {
+  return new Map(cookies.map((cookie) => [cookieKey(cookie), cookie]));
+}
+
 /** A jar of cookies that are not encrypted. */
 export function plainJar(cookies: Cookie[], storage: OriginStorage[] = [], leftOut: LeftOut[] = []): Jar {
   // Other browsers accept SameSite=None without Secure; Chrome would drop the cookie.
   const accepted = (cookie: Cookie): Cookie =>
     cookie.sameSite === "None" && !cookie.secure ? { ...cookie, sameSite: undefined } : cookie;
-  const byKey = new Map(cookies.map((cookie) => [cookieKey(cookie), cookie]));
+  const byKey = byCookieKey(cookies);
   return {
-    labels: [...byKey.values()].map(({ domain, name, path, expires, partitionKey }) => ({
-      domain,
-      name,
-      path,
-      expires,
-      partitionKey,
-    })),
+    labels: [...byKey.values()].map(withoutValue),
     leftOut,
     storage,
     withValues: async (labels) => labels.flatMap((label) => byKey.get(cookieKey(label)) ?? []).map(accepted),

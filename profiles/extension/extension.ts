@@ -8,8 +8,6 @@ import timers from "../../lib/generated/timer-shim.bundle.txt" with { type: "tex
 import worker from "../../lib/generated/worker.bundle.txt" with { type: "text" };
 import world from "../../lib/generated/world.bundle.txt" with { type: "text" };
 
-/** The extension's files, which the binary holds. */
-
 /** A public key, which signs nothing: it gives the extension the same ID in every folder. */
 const KEY =
   "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEAwNDFuGMGG57CqojSkcAQoanOPifgL9kM0Nsy5S3hictr3zVVkD/64IdsfEWL0DvOsdK9CU0QfiSmUeyOHfIpnh5cF0PZxRxacGP+goiluH1bzFC0mWoicSA4XWS8HDdzAi/UWQ7Vqb4p40F4bMJIk//a823Bnx93C8rXN5429v2UX8mYe//I/iuLJFvPfiNMTq6iuGFaCRZaieU26fLyIjIkWPH4+6Cd5qiNsUgNFZTGhV8vw5VpUs1JLxQ2vkwEi9Yf9ciiQCSFr05y9GDqIwwZuW+Ca30nlCdg6ywV+pNu5nipYMOcUOojKHAy5ULkxKM2PzB+kZ4KC8htNWKNaQIDAQAB";
@@ -19,18 +17,18 @@ function digest(data: string | Buffer): Buffer {
   return createHash("sha256").update(data).digest();
 }
 
-/** Chrome writes the first half of the key's hash with the letters a to p. */
+/** Chrome's ID is the first half of the key's hash, with a to p as the hex digits. */
 export function extensionId(): string {
   const hex = digest(Buffer.from(KEY, "base64")).toString("hex", 0, 16);
   return hex.replace(/./g, (digit) => String.fromCharCode(97 + Number.parseInt(digit, 16)));
 }
 
-function codeNumber(): number {
+function codeHash(): number {
   return digest([worker, ...Object.values(SCRIPTS)].join()).readUInt16BE();
 }
 
 export function extensionVersion(): string {
-  return `${VERSION.replace(/[-+].*/, "")}.${codeNumber()}`;
+  return `${VERSION.replace(/[-+].*/, "")}.${codeHash()}`;
 }
 
 /** Chrome keeps running a worker's old code until both the version and the file's name change. */

@@ -1,32 +1,30 @@
-import { execFile, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Desktop } from "../../lib/base/desktop.ts";
 import { Failure, isFailure } from "../../lib/base/failure.ts";
 import { readTextIfPresent, resolveLinks } from "../../lib/base/files.ts";
+import { stdoutOf } from "../../lib/base/programs.ts";
 import { selfCommand } from "../../lib/base/self.ts";
 import { TICKET_VARIABLE } from "../../lib/page-api/companion.ts";
 import { packageFolder, productOf } from "../../lib/products/find.ts";
-import { type Identity, readMetadata, updateMetadata } from "../identity/identity.ts";
-import { requireIdentity } from "../identity/remove.ts";
-import { executableFor } from "../launch/launch.ts";
-import type { Surroundings } from "../scratch.ts";
+import type { Context } from "../context.ts";
+import { executableFor } from "../identity/executable.ts";
+import { type Identity, profileFolder, readMetadata, requireIdentity, updateMetadata } from "../identity/identity.ts";
 import { buildExtension, extensionFolder, extensionId, hostName, writeIfChanged } from "./extension.ts";
 import { needsLoadingByHand, obstacleFor, type Registration, registrationOf } from "./registration.ts";
 
-type Where = Omit<Surroundings, "deadline">;
-
 /** Chrome's `ManifestLocation::kUnpacked` and `Extension::INSTALLED_VIA_CDP`. */
 const UNPACKED = 4;
-const BY_DEBUGGER = 1 << 15;
+const INSTALLED_VIA_CDP = 1 << 15;
 
-export function registrationFor(identity: Identity, home: string, { platform }: Desktop): Registration {
+function registrationFor(identity: Identity, home: string, { platform }: Desktop): Registration {
   const userDataDir = resolveLinks(identity.folder);
   const host = { platform, home, userDataDir, name: hostName(home), extensionId: extensionId() };
   return registrationOf({ ...host, command: selfCommand() });
 }
 
-/** Writes the extension and the host's registration. Each launch does so again, which follows an upgrade or a move. */
+/** Writes the extension and registers its host. Each launch repeats this, in case lattices was upgraded or moved. */
 export function writeCompanion(identity: Identity, home: string, desktop: Desktop): void {
   const { launcher, manifest, registry } = registrationFor(identity, home, desktop);
   buildExtension(home);
@@ -52,29 +50,27 @@ export function isRegistered(identity: Identity, home: string, desktop: Desktop)
   );
 }
 
-/** Whether the registered launcher leads to lattices. */
-export function hostStarts(identity: Identity, home: string, desktop: Desktop): Promise<boolean> {
+/** Whether the registered launcher starts lattices. */
+export async function hostStarts(identity: Identity, home: string, desktop: Desktop): Promise<boolean> {
   const { path } = registrationFor(identity, home, desktop).launcher;
   const shell = desktop.platform === "win32";
   const options = { env: { ...desktop.env, [TICKET_VARIABLE]: "check" }, shell, windowsHide: true, timeout: 30_000 };
-  return new Promise((resolve) => {
-    execFile(shell ? `"${path}"` : path, options, (_error, stdout) => resolve(stdout.startsWith("lattices ")));
-  });
+  return (await stdoutOf(shell ? `"${path}"` : path, [], options)).startsWith("lattices ");
 }
 
 /** Gives an identity the companion from its next launch on. Returns the step that is left to the user, if any. */
 export async function installCompanion(
   identity: Identity,
-  { settings, desktop }: Where,
+  { settings, desktop }: Context,
   unlessTurnedOff = false,
 ): Promise<string | undefined> {
-  const executable = await executableFor(identity, settings, desktop);
+  const executable = await executableFor(identity, { settings, desktop });
   const product = (await productOf(executable, desktop))?.id;
   const obstacle = obstacleFor(desktop.platform, product, packageFolder(executable, desktop) !== undefined);
   if (obstacle)
     throw new Failure("chrome_not_found", obstacle, "Point LATTICES_CHROME at another browser, for a new identity.");
   const { companion } = updateMetadata(identity, (current) => {
-    // Another command may have turned it off since this one looked.
+    // Another command may have turned it off since it was last read.
     if (unlessTurnedOff && current.companion === false) return {};
     writeCompanion(identity, settings.home, desktop);
     return { companion: true };
@@ -85,16 +81,20 @@ export async function installCompanion(
 }
 
 /** For `profile setup`, which keeps an earlier choice, and succeeds even where the companion cannot work. */
-export async function setUpCompanion(identity: Identity, where: Where, asked?: boolean): Promise<string | undefined> {
-  if (asked === false) return void removeCompanion(identity, where);
-  if (!asked && readMetadata(identity)?.companion === false) return undefined;
-  return installCompanion(identity, where, !asked).catch((error: unknown) => {
-    if (asked || !isFailure(error, "chrome_not_found")) throw error;
+export async function setUpCompanion(
+  identity: Identity,
+  context: Context,
+  requested?: boolean,
+): Promise<string | undefined> {
+  if (requested === false) return void removeCompanion(identity, context);
+  if (!requested && readMetadata(identity)?.companion === false) return undefined;
+  return installCompanion(identity, context, !requested).catch((error: unknown) => {
+    if (requested || !isFailure(error, "chrome_not_found")) throw error;
     return `It has no companion. ${error.message}`;
   });
 }
 
-export function removeCompanion(identity: Identity, { settings, desktop }: Where): void {
+export function removeCompanion(identity: Identity, { settings, desktop }: Context): void {
   requireIdentity(identity);
   const { manifest, registry } = registrationFor(identity, settings.home, desktop);
   updateMetadata(identity, () => {
@@ -108,13 +108,13 @@ export function loadingStep({ name }: Identity, home: string): string {
   return `This browser needs one step for the companion, once. In the window of \`lattices browser profile login ${name} --companion\`: open chrome://extensions, turn on Developer mode, choose "Load unpacked" and pick ${extensionFolder(home)}`;
 }
 
-/** Whether the user has chosen "Load unpacked", which lasts. */
-export function isLoadedByHand({ folder }: Identity): boolean {
+/** Whether the user has added the extension with "Load unpacked", which persists across launches. */
+export function isLoadedByHand(identity: Identity): boolean {
   type Preferences = { extensions?: { settings?: Record<string, { location?: number; creation_flags?: number }> } };
   return ["Secure Preferences", "Preferences"].some((name) => {
-    const text = readTextIfPresent(join(folder, "Default", name));
+    const text = readTextIfPresent(join(profileFolder(identity), name));
     if (!text?.includes(extensionId())) return false;
     const entry = (JSON.parse(text) as Preferences).extensions?.settings?.[extensionId()];
-    return entry?.location === UNPACKED && !((entry.creation_flags ?? 0) & BY_DEBUGGER);
+    return entry?.location === UNPACKED && !((entry.creation_flags ?? 0) & INSTALLED_VIA_CDP);
   });
 }

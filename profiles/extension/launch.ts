@@ -1,26 +1,26 @@
 import type { Desktop } from "../../lib/base/desktop.ts";
 import { resolveLinks } from "../../lib/base/files.ts";
 import { log } from "../../lib/base/log.ts";
-import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
+import type { LaunchedChrome } from "../../lib/chromium/launch/launch.ts";
 import { TICKET_VARIABLE, type Ticket } from "../../lib/page-api/companion.ts";
+import type { Context } from "../context.ts";
 import { type Identity, readMetadata } from "../identity/identity.ts";
 import { needsLoadingByHand } from "./registration.ts";
 
-/** What a launch does differently for an identity with the companion. */
-export interface CompanionLaunch {
-  /** To start Chrome with. */
+/** What a launch adds for an identity with the companion. */
+interface CompanionLaunch {
+  /** Has the variables that Chrome passes on to the native host. */
   desktop: Desktop;
   /** For a launch without a debugger. */
   switches: string[];
-  /** For a launch with one. It never fails: the browser is of use without the companion. */
-  load(connection: CdpConnection): Promise<void>;
+  /** For a launch with a debugger. It never throws, as the browser is useful without the companion. */
+  load(chrome: LaunchedChrome): Promise<void>;
 }
 
-/** Undefined for an identity without the companion, for which nothing more is loaded or read. */
+/** Undefined for an identity without the companion, which then skips loading the extension's bundles. */
 export async function companionLaunch(
   identity: Identity,
-  home: string,
-  desktop: Desktop,
+  { settings: { home }, desktop }: Context,
   shared = false,
 ): Promise<CompanionLaunch | undefined> {
   if (!readMetadata(identity)?.companion) return undefined;
@@ -31,7 +31,7 @@ export async function companionLaunch(
   writeCompanion(identity, home, desktop);
   const ticket: Ticket = { folder: resolveLinks(identity.folder), shared };
   const path = extensionFolder(home);
-  // Chrome forgets what a launch has loaded, and would forget the user's own "Load unpacked" with it.
+  // Chrome unloads a launch's extension on exit, and would drop the user's own "Load unpacked" along with it.
   const isLoaded = isLoadedByHand(identity);
   // MCP clients strip the locale, and without one an extension crashes if its path is not ASCII.
   const locale: Desktop["env"] = desktop.platform === "linux" && !desktop.env.LANG ? { LC_CTYPE: "C.UTF-8" } : {};
@@ -39,12 +39,11 @@ export async function companionLaunch(
     desktop: { ...desktop, env: { ...locale, ...desktop.env, [TICKET_VARIABLE]: JSON.stringify(ticket) } },
     switches: [
       ...(isLoaded || needsLoadingByHand(undefined, path) ? [] : [`--load-extension=${path}`]),
-      // The agent's pages have to run while other windows cover them, and a page that is cached never answers.
+      // Pages must keep running behind other windows, and a page in the back/forward cache never answers.
       ...(shared ? ["--disable-backgrounding-occluded-windows", "--disable-back-forward-cache"] : []),
     ],
-    async load({ root }) {
-      if (isLoaded) return;
-      await root.send("Extensions.loadUnpacked", { path }).catch((error) => log("could not load the companion", error));
+    async load(chrome) {
+      if (!isLoaded) await chrome.loadExtension(path).catch((error) => log("could not load the companion", error));
     },
   };
 }

@@ -1,4 +1,4 @@
-/** Chrome's native messaging: JSON after its length, as four bytes in the order of every platform that Chrome has. */
+/** Chrome's native messaging: a four-byte length, then JSON. The length is little-endian wherever Chrome runs. */
 
 const HEADER_BYTES = 4;
 /** The most that Chrome sends. */
@@ -10,7 +10,7 @@ export function encodeMessage(json: string): Buffer {
   return message;
 }
 
-/** Turns a byte stream into its messages. A long one is joined once, however the stream is cut. */
+/** Splits a byte stream into messages. A long message is concatenated once, however many chunks it comes in. */
 export function decodeMessages(onMessage: (json: string) => void): (chunk: Buffer) => void {
   let parts: Buffer[] = [];
   let size = 0;

@@ -1,20 +1,20 @@
 import { posix, win32 } from "node:path";
 
-/** How each platform is told of the native host. This only describes; `install.ts` carries it out. */
+/** Describes how each platform registers the native host. `install.ts` writes it. */
 
-export interface Host {
+interface Host {
   platform: NodeJS.Platform;
   name: string;
   extensionId: string;
   /** LATTICES_HOME. */
   home: string;
   userDataDir: string;
-  /** What starts lattices. */
+  /** The command line that starts lattices. */
   command: readonly string[];
 }
 
 export interface Registration {
-  /** A manifest names one program and no arguments, so a script adds them, and LATTICES_HOME. */
+  /** A manifest can name only a program, so this script adds the arguments and LATTICES_HOME. */
   launcher: { path: string; text: string };
   manifest: { path: string; text: string };
   /** Windows finds the manifest through the registry: these are the arguments of `reg.exe`. */

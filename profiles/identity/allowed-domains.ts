@@ -4,7 +4,9 @@ import { shorten } from "../../lib/base/text.ts";
 import type { Identity } from "./identity.ts";
 import { metadataPath, readMetadata } from "./identity.ts";
 
-/** The domains that an agent may visit: those within both its identity's list and the `allow` setting, as they are now. */
+/**
+ * The domains that an agent may visit: the intersection of its identity's list and the `allow` setting, both read live.
+ */
 export class AllowedDomains {
   readonly #identity: Identity | undefined;
   readonly #setting: () => string[];
@@ -21,32 +23,32 @@ export class AllowedDomains {
     return own instanceof Failure || own.length > 0 || this.#setting().length > 0;
   }
 
-  /** Undefined where any is allowed. */
+  /** Undefined if every domain is allowed. */
   get list(): string[] | undefined {
     const [own, setting] = [this.#identityList(), this.#setting()];
     if (own instanceof Failure) throw own;
     const both = [...own, ...setting];
-    return both.length ? both.filter((domain) => admits(own, domain) && admits(setting, domain)) : undefined;
+    return both.length ? both.filter((domain) => allows(own, domain) && allows(setting, domain)) : undefined;
   }
 
-  /** Why an agent may not have the document at this address, if it may not. */
-  refusalOf(address: string): Failure | undefined {
+  /** The error for a document that an agent may not load, or undefined if it may. */
+  refusalOf(documentUrl: string): Failure | undefined {
     const [own, setting] = [this.#identityList(), this.#setting()];
     if (!(own instanceof Failure) && own.length + setting.length === 0) return undefined;
-    const url = URL.parse(address.replace(/^blob:/, ""));
-    // A document without a host, such as about:blank, was made by one that has passed.
+    const url = URL.parse(documentUrl.replace(/^blob:/, ""));
+    // A document without a host, such as about:blank, was created by one that was allowed.
     if (!url || !/^https?:$/.test(url.protocol)) return undefined;
     if (own instanceof Failure) return own;
     const host = url.hostname.replace(/\.$/, "");
     const name = this.#identity?.name;
-    if (!admits(setting, host))
-      return outside(host, "this session", setting, "the setting allow (--allow, LATTICES_ALLOW)");
-    if (!admits(own, host))
-      return outside(host, `"${name}"`, own, `lattices browser profile setup ${name} --allow DOMAINS`);
+    if (!allows(setting, host))
+      return outsideAllowlist(host, "this session", setting, "the setting allow (--allow, LATTICES_ALLOW)");
+    if (!allows(own, host))
+      return outsideAllowlist(host, `"${name}"`, own, `lattices browser profile setup ${name} --allow DOMAINS`);
     return undefined;
   }
 
-  /** A file that cannot be read allows nothing. */
+  /** If the metadata cannot be read, its error is returned and nothing is allowed. */
   #identityList(): string[] | Failure {
     if (!this.#identity) return [];
     try {
@@ -61,11 +63,11 @@ export class AllowedDomains {
   }
 }
 
-function admits(list: string[], host: string): boolean {
+function allows(list: string[], host: string): boolean {
   return list.length === 0 || list.some((domain) => host === domain || host.endsWith(`.${domain}`));
 }
 
-function outside(host: string, whose: string, list: string[], where: string): Failure {
-  const message = `${shorten(host, 100)} is outside the domains allowed for ${whose}: ${shorten(list.join(", "), 200)}.`;
+function outsideAllowlist(host: string, whose: string, list: string[], where: string): Failure {
+  const message = `${shorten(host, 100)} is outsideAllowlist the domains allowed for ${whose}: ${shorten(list.join(", "), 200)}.`;
   return new Failure("policy_denied", message, `Stay on those, or have the user change them: ${where}`);
 }

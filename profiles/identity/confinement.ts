@@ -5,7 +5,7 @@ import { isWithin, makePrivateFolder, resolveLinks } from "../../lib/base/files.
 import { packageFolder } from "../../lib/products/find.ts";
 import { type Identity, readMetadata } from "./identity.ts";
 
-/** Where lattices keeps what a Snap or Flatpak browser must reach. Undefined for any other browser. */
+/** The folder for data that a Snap or Flatpak browser must be able to open. Undefined for any other browser. */
 export function reachableRoot(executable: string, desktop: Desktop): string | undefined {
   const folder = packageFolder(executable, desktop);
   return folder && join(folder, "lattices");
@@ -17,7 +17,7 @@ export function moveWithinReach(identity: Identity, executable: string, desktop:
   const current = root && resolveLinks(identity.folder);
   if (!root || !current || isWithin(resolveLinks(root), current) || !readMetadata(identity)?.madeByLattices) return;
   const target = mkdtempSync(join(makePrivateFolder(root), `${identity.name}-`));
-  // A copy, as the two may be on different disks.
+  // Copied and not renamed, as the two may be on different disks.
   cpSync(current, target, { recursive: true });
   for (const path of [current, identity.folder]) rmSync(path, { recursive: true, force: true });
   symlinkSync(target, identity.folder);

@@ -17,21 +17,21 @@ export function siteOf(host: string): string {
   return parse(bare, { allowPrivateDomains: true }).domain ?? bare;
 }
 
-/** An allowlist in its stored form. Each item may itself be a list. Wildcards and public suffixes are refused. */
-export function parseDomains(typed: readonly string[]): string[] {
-  const items = typed.flatMap(splitDomains);
+/** Normalises an allowlist, whose items may be lists themselves. Wildcards and public suffixes are refused. */
+export function parseDomains(input: readonly string[]): string[] {
+  const items = input.flatMap(splitDomains);
   if (items.length > MAX_DOMAINS) {
     throw new Failure("limit_exceeded", `More than ${MAX_DOMAINS} domains are named.`, "Name only the sites needed.");
   }
   return [...new Set(items.map(parseDomain))];
 }
 
-function parseDomain(typed: string): string {
-  const quoted = JSON.stringify(shorten(typed, 80));
-  const host = hostOf(typed);
+function parseDomain(input: string): string {
+  const quoted = JSON.stringify(shorten(input, 80));
+  const host = hostOf(input);
   if (host && !isPublicSuffix(host)) return host;
   const next = "Name each site, such as github.com; its subdomains are included.";
   if (host) throw new Failure("policy_denied", `${quoted} is a public suffix, which unrelated sites share.`, next);
-  if (typed.includes("*")) throw new Failure("policy_denied", `${quoted} is a wildcard.`, next);
+  if (input.includes("*")) throw new Failure("policy_denied", `${quoted} is a wildcard.`, next);
   throw new Failure("invalid_argument", `${quoted} is not a domain.`, next);
 }

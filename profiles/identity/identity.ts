@@ -11,7 +11,7 @@ import { ATTACHED, type Settings } from "../../lib/settings/schema.ts";
 
 const METADATA_FILE = "lattices.json";
 const LOCK_FILE = "lattices.lock";
-const LOCK_MS = 5000;
+const LOCK_TIMEOUT_MS = 5000;
 const NAME_PATTERN = /^[a-z\d](?:[\w.-]{0,62}[a-z\d])?$/i;
 
 const metadataSchema = z.looseObject({
@@ -74,11 +74,12 @@ export function identityNamed(name: string, settings: Settings, desktop: Desktop
       "Unset ACTION_BROWSER_PROFILE_DIR (profile_dir) to use named identities.",
     );
   }
-  // macOS and Windows would take the two for one folder, and Linux would make a second one, blank and with no limits.
-  const alike = listIdentities(settings).filter((other) => other.name.toLowerCase() === name.toLowerCase());
-  if (alike[0] && !alike.some((other) => other.name === name)) {
-    const message = `"${name}" differs only in letter case from the identity "${alike[0].name}".`;
-    throw new Failure("invalid_argument", message, `Use "${alike[0].name}", or another name.`);
+  // Names that differ only in case share a folder on macOS and Windows, but on Linux the second would be a new,
+  // unrestricted identity.
+  const sameLetters = listIdentities(settings).filter((other) => other.name.toLowerCase() === name.toLowerCase());
+  if (sameLetters[0] && !sameLetters.some((other) => other.name === name)) {
+    const message = `"${name}" differs only in letter case from the identity "${sameLetters[0].name}".`;
+    throw new Failure("invalid_argument", message, `Use "${sameLetters[0].name}", or another name.`);
   }
   const folder = settings.profile_dir ?? join(settings.profile_root, name);
   refuseEverydayFolder(folder, desktop);
@@ -92,6 +93,17 @@ export function listIdentities(settings: Settings): Identity[] {
     .filter((entry) => !entry.isFile() && NAME_PATTERN.test(entry.name))
     .map(({ name }) => ({ name, folder: join(settings.profile_root, name) }))
     .sort((a, b) => a.name.localeCompare(b.name));
+}
+
+/** The folder of the identity's only Chrome profile. */
+export function profileFolder({ folder }: Identity): string {
+  return join(folder, "Default");
+}
+
+export function requireIdentity({ name, folder }: Identity): void {
+  if (existsSync(folder)) return;
+  const next = `Create it with \`lattices browser profile setup ${name}\`, or see \`lattices browser profile list\`.`;
+  throw new Failure("not_found", `There is no identity "${name}".`, next);
 }
 
 export function metadataPath({ folder }: Identity): string {
@@ -113,7 +125,7 @@ export function readMetadata(identity: Identity): Metadata | undefined {
 
 /** Keeps other processes from changing the identity's own files. Hold it only over synchronous work. */
 export function lockIdentity({ name, folder }: Identity): Disposable {
-  const lock = tryLock(join(folder, LOCK_FILE), LOCK_MS);
+  const lock = tryLock(join(folder, LOCK_FILE), LOCK_TIMEOUT_MS);
   if (lock) return lock;
   const next = "Try again. If it repeats, resume or end any lattices command that is suspended.";
   throw new Failure("identity_busy", `Another process is changing "${name}", and has not finished.`, next);
@@ -128,7 +140,7 @@ export function updateMetadata(identity: Identity, change: (current: Metadata) =
     version: 1,
     createdAt: new Date().toISOString(),
     ...stored,
-    // Another process may have found our new folder, and written the file first.
+    // Another process may have written the file between our mkdir and our lock.
     madeByLattices: madeFolder || Boolean(stored?.madeByLattices),
   };
   const metadata = { ...current, ...change(current) };
@@ -136,7 +148,7 @@ export function updateMetadata(identity: Identity, change: (current: Metadata) =
   return metadata;
 }
 
-/** Says whether this call made the folder. Of several at once, exactly one does. */
+/** Returns whether this call made the folder. Of several concurrent calls, exactly one does. */
 function makeFolder(folder: string): boolean {
   makePrivateFolder(dirname(folder));
   try {

@@ -1,7 +1,7 @@
 import { DEFAULT_IDENTITY } from "../../lib/settings/schema.ts";
 
-/** What an identity of a well-known name is for. A preset suggests, and imports nothing by itself. */
-export interface Preset {
+/** Defaults for identities with well-known names. A preset only suggests domains, and imports nothing. */
+interface Preset {
   description: string;
   startPage: string;
   suggestedDomains: readonly string[];

@@ -1,14 +1,8 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { Failure } from "../../lib/base/failure.ts";
 import { resolveLinks } from "../../lib/base/files.ts";
 import { lockHolder } from "./chrome-lock.ts";
-import { type Identity, readMetadata } from "./identity.ts";
-
-export function requireIdentity({ name, folder }: Identity): void {
-  if (existsSync(folder)) return;
-  const next = `Create it with \`lattices browser profile setup ${name}\`, or see \`lattices browser profile list\`.`;
-  throw new Failure("not_found", `There is no identity "${name}".`, next);
-}
+import { type Identity, readMetadata, requireIdentity } from "./identity.ts";
 
 /** Throws unless lattices made the identity's folder and no browser has it open. */
 export async function checkRemovable(identity: Identity): Promise<void> {
@@ -26,6 +20,6 @@ export async function checkRemovable(identity: Identity): Promise<void> {
 
 export async function removeIdentity(identity: Identity): Promise<void> {
   await checkRemovable(identity);
-  // For a Snap or Flatpak browser the folder is a link, and the data is at its other end.
+  // For a Snap or Flatpak browser the folder is a symlink, so its target goes too.
   for (const path of [resolveLinks(identity.folder), identity.folder]) rmSync(path, { recursive: true, force: true });
 }

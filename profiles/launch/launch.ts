@@ -1,55 +1,35 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Deadline } from "../../lib/base/deadline.ts";
 import { type Desktop, hasDisplay } from "../../lib/base/desktop.ts";
-import { Failure } from "../../lib/base/failure.ts";
 import { readTextIfPresent, resolveLinks, writeAtomically } from "../../lib/base/files.ts";
 import { log } from "../../lib/base/log.ts";
 import { type LaunchedChrome, launchChrome } from "../../lib/chromium/launch/launch.ts";
-import { findChrome, findProduct, isExecutable, productOf } from "../../lib/products/find.ts";
-import { PRODUCTS } from "../../lib/products/products.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
+import type { TimedContext } from "../context.ts";
 import { companionLaunch } from "../extension/launch.ts";
 import { claimFolder } from "../identity/chrome-lock.ts";
 import { moveWithinReach } from "../identity/confinement.ts";
-import { ensureIdentity, type Identity, readMetadata, updateMetadata } from "../identity/identity.ts";
+import { executableFor, pinBrowser } from "../identity/executable.ts";
+import { ensureIdentity, type Identity, profileFolder } from "../identity/identity.ts";
 import { guardKeyring } from "./keyring.ts";
 import { DrivenTabs } from "./saved-tabs.ts";
 
-export interface DrivenIdentity extends LaunchedChrome {
+interface DrivenIdentity extends LaunchedChrome {
   headless: boolean;
   tabs: DrivenTabs;
 }
 
-/** The executable for an identity: the configured or installed one, as long as it is the product that is pinned. */
-export async function executableFor(identity: Identity, settings: Settings, desktop: Desktop): Promise<string> {
-  const pinned = readMetadata(identity)?.browser;
-  const product = PRODUCTS.find(({ id }) => id === pinned?.product);
-  if (!pinned || !product) return findChrome(settings.chrome, desktop);
-  const installed = isExecutable(pinned.executable) ? pinned.executable : findProduct(product, desktop);
-  const executable = settings.chrome ? findChrome(settings.chrome, desktop) : installed;
-  if (executable === pinned.executable) return executable;
-  if (executable && ((await productOf(executable, desktop)) ?? product) === product) return executable;
-  throw new Failure(
-    "chrome_not_found",
-    `"${identity.name}" belongs to ${product.name}, and another browser would erase its cookies.`,
-    `Install ${product.name} or point LATTICES_CHROME at it, or use another identity.`,
-  );
-}
-
-/** Readies the identity's folder for a launch, with or without a debugger, and returns what to start. */
+/** Prepares the identity's folder for a launch, with or without a debugger. */
 export async function prepareLaunch(
   identity: Identity,
-  settings: Settings,
-  desktop: Desktop,
-  deadline: Deadline,
+  context: TimedContext,
 ): Promise<{ executable: string; userDataDir: string }> {
-  const executable = await executableFor(identity, settings, desktop);
+  const executable = await executableFor(identity, context);
   ensureIdentity(identity);
-  await claimFolder(identity, deadline);
-  await guardKeyring(identity, executable, { settings, desktop, deadline });
-  moveWithinReach(identity, executable, desktop);
-  setPreferences(join(identity.folder, "Default"), desktop);
+  await claimFolder(identity, context.deadline);
+  await guardKeyring(identity, executable, context);
+  moveWithinReach(identity, executable, context.desktop);
+  setPreferences(profileFolder(identity), context.desktop);
   return { executable, userDataDir: resolveLinks(identity.folder) };
 }
 
@@ -58,7 +38,7 @@ const NO_PRELOADING = 2;
 
 /**
  * Turns on "Continue where you left off", without which closing the last tab deletes the session cookies. Turns off
- * preloading, as Chrome shows a prefetched page without letting the allowed domains judge its request.
+ * preloading, as a prefetched page is shown without a request that could be checked against the allowed domains.
  */
 function setPreferences(profile: string, { platform }: Desktop): void {
   const path = join(profile, "Preferences");
@@ -70,19 +50,11 @@ function setPreferences(profile: string, { platform }: Desktop): void {
   try {
     preferences = JSON.parse(text ?? "null");
   } catch {
-    // Chrome too starts afresh from a damaged file.
+    // Chrome also discards a damaged file.
   }
   const session = restores ? preferences?.session : { ...preferences?.session, restore_on_startup: 1 };
   const net = { ...preferences?.net, network_prediction_options: NO_PRELOADING };
   writeAtomically(path, JSON.stringify({ ...preferences, session, net }));
-}
-
-/** Records which browser has opened the identity. */
-export async function pinBrowser(identity: Identity, executable: string, desktop: Desktop): Promise<void> {
-  if (readMetadata(identity)?.browser?.executable === executable) return;
-  const product = (await productOf(executable, desktop))?.id;
-  if (!existsSync(identity.folder)) return;
-  updateMetadata(identity, ({ browser }) => ({ browser: { product: browser?.product ?? product, executable } }));
 }
 
 /** Starts the identity's Chrome under a debugger. */
@@ -92,9 +64,9 @@ export async function launchIdentity(
   desktop: Desktop,
   deadline: Deadline,
 ): Promise<DrivenIdentity> {
-  const { executable, userDataDir } = await prepareLaunch(identity, settings, desktop, deadline);
+  const { executable, userDataDir } = await prepareLaunch(identity, { settings, desktop, deadline });
   const headless = settings.headless ?? !hasDisplay(desktop);
-  const companion = await companionLaunch(identity, settings.home, desktop);
+  const companion = await companionLaunch(identity, { settings, desktop });
   const options = { executable, headless, userDataDir, debugPort: settings.debug_port };
   const tabs = new DrivenTabs(identity);
   const chrome = await launchChrome({ ...options, desktop: companion?.desktop ?? desktop }, deadline).catch(
@@ -103,7 +75,7 @@ export async function launchIdentity(
       throw error;
     },
   );
-  await companion?.load(chrome.connection);
+  await companion?.load(chrome);
   pinBrowser(identity, executable, desktop).catch((error: unknown) => log("could not pin the browser", error));
   return { ...chrome, headless, tabs, close: () => chrome.close().then(() => tabs.end()) };
 }

@@ -2,15 +2,15 @@ import { type Desktop, hasDisplay } from "../../lib/base/desktop.ts";
 import { Failure } from "../../lib/base/failure.ts";
 import { baseArguments } from "../../lib/chromium/launch/arguments.ts";
 import { ChromeProcess } from "../../lib/chromium/launch/process.ts";
+import type { TimedContext } from "../context.ts";
 import { companionLaunch } from "../extension/launch.ts";
 import { markLogin } from "../identity/chrome-lock.ts";
+import { pinBrowser } from "../identity/executable.ts";
 import type { Identity } from "../identity/identity.ts";
-import type { Surroundings } from "../scratch.ts";
-import { pinBrowser, prepareLaunch } from "./launch.ts";
+import { prepareLaunch } from "./launch.ts";
 import { restoreTabs, saveManualTabs } from "./saved-tabs.ts";
 
-/** What a window opens: a page, or a set of saved tabs. */
-export type Opening = { url: string } | { savedTabs: string };
+export type StartWith = { url: string } | { savedTabs: string };
 
 export function requireDisplay(desktop: Desktop): void {
   if (hasDisplay(desktop)) return;
@@ -27,19 +27,18 @@ export function requireDisplay(desktop: Desktop): void {
  */
 export async function logIn(
   identity: Identity,
-  opening: Opening,
-  around: Surroundings,
+  startWith: StartWith,
+  context: TimedContext,
   whenDone: () => Promise<unknown>,
-  /** Agents may work in it, through the companion. */
-  shared = false,
+  withCompanion = false,
 ): Promise<void> {
-  const { settings, desktop, deadline } = around;
+  const { desktop } = context;
   requireDisplay(desktop);
-  const { executable, userDataDir } = await prepareLaunch(identity, settings, desktop, deadline);
-  const companion = await companionLaunch(identity, settings.home, desktop, shared);
-  using _mark = markLogin(identity.folder, shared);
-  if ("url" in opening) saveManualTabs(identity);
-  const urls = "url" in opening ? [opening.url] : restoreTabs(identity, opening.savedTabs);
+  const { executable, userDataDir } = await prepareLaunch(identity, context);
+  const companion = await companionLaunch(identity, context, withCompanion);
+  using _marker = markLogin(identity.folder, withCompanion);
+  if ("url" in startWith) saveManualTabs(identity);
+  const urls = "url" in startWith ? [startWith.url] : restoreTabs(identity, startWith.savedTabs);
   const args = [...baseArguments({ userDataDir, headless: false }), ...(companion?.switches ?? []), ...urls];
   const chrome = new ChromeProcess(executable, args, companion?.desktop ?? desktop);
   try {

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { Failure } from "../../lib/base/failure.ts";
 import { makePrivateFolder, readTextIfPresent, writeAtomically } from "../../lib/base/files.ts";
 import { shorten } from "../../lib/base/text.ts";
-import { type Identity, lockIdentity, readMetadata } from "../identity/identity.ts";
+import { type Identity, lockIdentity, profileFolder, readMetadata } from "../identity/identity.ts";
 
 /**
- * Chrome keeps session cookies only while it restores the last session, which would load every old tab again. So a
- * launch starts without Chrome's session files, and a person's tabs are saved in sets, each a folder named by its time.
- * A set holds the session files of a browser that only a person used, or the URLs of their tabs in a driven one.
+ * Chrome keeps session cookies only if it restores the last session, which would also reload every old tab. So each
+ * launch starts without Chrome's session files, and the user's tabs are saved in "sets": folders named by their time. A
+ * set holds either the session files of a window with no debugger, or the URLs of the user's tabs in a driven browser.
  */
 
 const SETS_FOLDER = "lattices-tabs";
@@ -17,17 +17,13 @@ const URLS_FILE = "urls.txt";
 const KEPT_SETS = 20;
 /** Recent versions of Chrome write each session twice. */
 const SESSION_FOLDERS = ["Sessions", "Sessions_Encrypted"];
-/** Says that the session files are a driven browser's, and is touched while that runs. It names a set to put back. */
-const DRIVEN_MARK = "driven";
+/** Marks the session files as a driven browser's, and is touched while it runs. Its text names a set to put back. */
+const DRIVEN_MARKER = "driven";
 /** A driven browser writes its last session file within this long of its daemon's death. */
 const EXIT_MS = 10_000;
 
-function inSets({ folder }: Identity, ...names: string[]): string {
+function setsPath({ folder }: Identity, ...names: string[]): string {
   return join(folder, SETS_FOLDER, ...names);
-}
-
-function profileOf({ folder }: Identity): string {
-  return join(folder, "Default");
 }
 
 function isForeign(identity: Identity): boolean {
@@ -54,48 +50,51 @@ function remove(path: string): void {
 
 /** The names of the sets, newest first. */
 export function savedTabs(identity: Identity): string[] {
-  const names = existsSync(inSets(identity)) ? readdirSync(inSets(identity)) : [];
+  const names = existsSync(setsPath(identity)) ? readdirSync(setsPath(identity)) : [];
   return names
     .filter((name) => SET_NAME.test(name))
     .sort()
     .reverse();
 }
 
-/** Names a new set, and makes room for it. */
+/** Returns a name for a new set, and deletes the oldest sets to make room. */
 function newSet(identity: Identity): string {
-  if (!isForeign(identity)) for (const name of savedTabs(identity).slice(KEPT_SETS - 1)) remove(inSets(identity, name));
+  if (!isForeign(identity))
+    for (const name of savedTabs(identity).slice(KEPT_SETS - 1)) remove(setsPath(identity, name));
   return new Date().toISOString().replaceAll(":", "-");
 }
 
 /** Moves the session files, if there are any, into a new set and returns its name. */
-function setAside(identity: Identity): string | undefined {
-  if (sessionFiles(profileOf(identity)).length === 0) return undefined;
+function moveIntoNewSet(identity: Identity): string | undefined {
+  if (sessionFiles(profileFolder(identity)).length === 0) return undefined;
   const name = newSet(identity);
-  moveSessions(profileOf(identity), inSets(identity, name));
+  moveSessions(profileFolder(identity), setsPath(identity, name));
   return name;
 }
 
-/** Drops the session files that a driven browser left, which hold agents' tabs, and puts back those that it displaced. */
-function tidyAfterDriven(identity: Identity): void {
-  const [mark, profile] = [inSets(identity, DRIVEN_MARK), profileOf(identity)];
-  const displaced = readTextIfPresent(mark);
+/** Deletes the session files that a driven browser left, which hold agents' tabs, and puts back the earlier ones. */
+function cleanUpDrivenSession(identity: Identity): void {
+  const [marker, profile] = [setsPath(identity, DRIVEN_MARKER), profileFolder(identity)];
+  const displaced = readTextIfPresent(marker);
   if (displaced === undefined) return;
-  const endedBy = statSync(mark).mtimeMs + EXIT_MS;
+  const endedBy = statSync(marker).mtimeMs + EXIT_MS;
   // A later file is from a Chrome that someone started on the folder after a crash.
   const wasUsedSince = sessionFiles(profile).some((file) => statSync(file).mtimeMs > endedBy);
   if (!wasUsedSince) for (const name of SESSION_FOLDERS) remove(join(profile, name));
-  // The mark goes first, so that what is put back can never be taken for the agents'.
-  remove(mark);
+  // The marker is removed first, so that after a crash the restored files are not mistaken for the agents'.
+  remove(marker);
   if (wasUsedSince || !SET_NAME.test(displaced)) return;
-  moveSessions(inSets(identity, displaced), profile);
-  remove(inSets(identity, displaced));
+  moveSessions(setsPath(identity, displaced), profile);
+  remove(setsPath(identity, displaced));
 }
 
-/** Before and after a window with no debugger. In a folder that lattices did not make, Chrome restores the tabs itself. */
+/**
+ * Call before and after a window with no debugger. In a folder that lattices did not make, Chrome restores the tabs.
+ */
 export function saveManualTabs(identity: Identity): void {
   using _lock = lockIdentity(identity);
-  tidyAfterDriven(identity);
-  if (!isForeign(identity)) setAside(identity);
+  cleanUpDrivenSession(identity);
+  if (!isForeign(identity)) moveIntoNewSet(identity);
 }
 
 /** The set of this name, or the newest. */
@@ -111,21 +110,21 @@ export function chooseSavedTabs(identity: Identity, wanted: string | undefined):
   throw new Failure("not_found", message, "Name one of these, or none for the newest.", { details: { choices } });
 }
 
-/** Readies the next launch to restore a set, which stays saved. Returns the URLs that the launch must open itself. */
+/** Makes the next launch restore a set, which stays saved. Returns the URLs that the launch must open itself. */
 export function restoreTabs(identity: Identity, name: string): string[] {
   using _lock = lockIdentity(identity);
-  tidyAfterDriven(identity);
-  const [set, profile] = [inSets(identity, name), profileOf(identity)];
+  cleanUpDrivenSession(identity);
+  const [set, profile] = [setsPath(identity, name), profileFolder(identity)];
   const folders = sessionFolders(set);
-  if (folders.length > 0) setAside(identity);
+  if (folders.length > 0) moveIntoNewSet(identity);
   for (const folder of folders) cpSync(join(set, folder), join(profile, folder), { recursive: true });
   return readTextIfPresent(join(set, URLS_FILE))?.split("\n") ?? [];
 }
 
-/** Keeps a person's tabs safe from before a driven browser starts until it has ended. */
+/** Saves the user's tabs while a driven browser runs. Create it before the launch. */
 export class DrivenTabs {
   readonly #identity: Identity;
-  readonly #mark: string;
+  readonly #marker: string;
   #set: string | undefined;
   #lastSeen = new Map<string, string>();
   #saved = "";
@@ -133,22 +132,22 @@ export class DrivenTabs {
 
   constructor(identity: Identity) {
     this.#identity = identity;
-    this.#mark = inSets(identity, DRIVEN_MARK);
+    this.#marker = setsPath(identity, DRIVEN_MARKER);
     using _lock = lockIdentity(identity);
-    tidyAfterDriven(identity);
-    const displaced = setAside(identity);
-    writeAtomically(this.#mark, (isForeign(identity) && displaced) || "");
+    cleanUpDrivenSession(identity);
+    const displaced = moveIntoNewSet(identity);
+    writeAtomically(this.#marker, (isForeign(identity) && displaced) || "");
   }
 
-  /** Called every second with the person's tabs, as URLs by target id. */
+  /** Called every second with the user's tabs, as URLs by target id. */
   save(tabs: Map<string, string>): void {
     if (!this.#touch()) return;
-    // A window closes tab by tab, so a tab is dropped only once it has been missing twice, and the last ones never.
+    // A window closes tab by tab, so a tab is dropped only after two calls without it, and an empty list is not saved.
     const urls = [...new Map([...this.#lastSeen, ...tabs]).values()].join("\n");
     this.#lastSeen = tabs;
     if (tabs.size === 0 || urls === this.#saved) return;
     this.#set ??= newSet(this.#identity);
-    writeAtomically(inSets(this.#identity, this.#set, URLS_FILE), urls);
+    writeAtomically(setsPath(this.#identity, this.#set, URLS_FILE), urls);
     this.#saved = urls;
   }
 
@@ -156,13 +155,13 @@ export class DrivenTabs {
     if (!this.#touch()) return;
     this.#hasEnded = true;
     using _lock = lockIdentity(this.#identity);
-    tidyAfterDriven(this.#identity);
+    cleanUpDrivenSession(this.#identity);
   }
 
   /** False once the browser has ended, or the identity has been removed. */
   #touch(): boolean {
-    if (this.#hasEnded || !existsSync(this.#mark)) return false;
-    utimesSync(this.#mark, new Date(), new Date());
+    if (this.#hasEnded || !existsSync(this.#marker)) return false;
+    utimesSync(this.#marker, new Date(), new Date());
     return true;
   }
 }

@@ -26,7 +26,7 @@ async function cookiesAfterStart(env) {
 
 function prepare(env, name) {
   const { settings, desktop, deadline } = surroundings(env);
-  return prepareLaunch(identityNamed(name, settings, desktop), settings, desktop, deadline);
+  return prepareLaunch(identityNamed(name, settings, desktop), { settings, desktop, deadline });
 }
 
 test("a session cookie survives a close, a lost owner and stale locks", async () => {
@@ -46,7 +46,7 @@ test("an identity that another Chrome has open is busy, and is not removed", asy
   const other = await signedIn(env);
   const { settings, desktop } = surroundings(env);
   using deadline = new Deadline(1500);
-  expect(await failureOf(() => prepareLaunch(other.identity, settings, desktop, deadline))).toMatchObject({
+  expect(await failureOf(() => prepareLaunch(other.identity, { settings, desktop, deadline }))).toMatchObject({
     error: "identity_busy",
     message: expect.stringContaining(`process ${other.process.child.pid}`),
   });

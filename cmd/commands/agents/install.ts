@@ -30,8 +30,8 @@ function installFor(name: keyof typeof CLIENTS): Command {
         const settings = resolveSettings({ profile, toolsets, allow });
         identityNamed(settings.profile, settings, currentDesktop());
       }
-      const { carryOut, ...plan } = remove ? planRemoval(client) : planInstall(client, flags);
-      const changed = !dryRun && (await carryOut());
+      const { apply, ...plan } = remove ? planRemoval(client) : planInstall(client, flags);
+      const changed = !dryRun && (await apply());
       const { entry, steps } = plan;
       const runs = entry && shellLine([entry.command, ...entry.args]);
       printResult({ client: name, dryRun, changed, ...plan }, args.json, () => {

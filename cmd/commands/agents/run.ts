@@ -4,7 +4,7 @@ import { LANES, type Lane } from "../../../lib/settings/schema.ts";
 import { CLIENTS } from "../../../mcp/agents/clients.ts";
 import { withBrowser } from "../../../mcp/agents/inject.ts";
 import { isUsable, laneStatus } from "../../../mcp/agents/lanes.ts";
-import { becomeProgram, requireProgram } from "../../../mcp/agents/program.ts";
+import { execProgram, requireProgram } from "../../../mcp/agents/program.ts";
 import { type Command, defineCommand } from "../../cli/command.ts";
 import { messages } from "../../cli/output.ts";
 
@@ -20,7 +20,7 @@ function runIn(lane: Lane): Command {
       const env = { ...process.env };
       const program = requireProgram(lane);
       const inject = args.browser !== false && (await shouldInject(lane, args.browser === true));
-      return becomeProgram(program, inject ? withBrowser(lane, passedOn, resolveSettings()) : passedOn, env);
+      return execProgram(program, inject ? withBrowser(lane, passedOn, resolveSettings()) : passedOn, env);
     },
   });
 }

@@ -8,11 +8,12 @@ import { findChrome } from "../../../lib/products/find.ts";
 import { configPath } from "../../../lib/settings/config-file.ts";
 import { resolveSettings } from "../../../lib/settings/resolve.ts";
 import { daemonPaths } from "../../../mcp/daemon/paths.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import { accessDenied } from "../../../profiles/cookies/sources/access.ts";
 import { findSources } from "../../../profiles/cookies/sources/find.ts";
 import { listIdentities } from "../../../profiles/identity/identity.ts";
 import { checkReadable, tryBrowser, usesKeyring } from "../../../profiles/launch/check.ts";
-import { type Surroundings, scratchFolder } from "../../../profiles/scratch.ts";
+import { scratchFolder } from "../../../profiles/scratch.ts";
 import { daemonStatus } from "../../cli/context.ts";
 import { attachCheck, laneChecks } from "./lane-reports.ts";
 
@@ -29,7 +30,7 @@ export interface Check {
   /** The check that must have passed for this one to mean anything. */
   needs?: string;
   /** A thrown Failure is a `fail`, with its next step as the fix. */
-  run(around: Surroundings): Promise<Finding>;
+  run(context: TimedContext): Promise<Finding>;
 }
 
 const INSTALL_COMMANDS: Partial<Record<NodeJS.Platform, string>> = {
@@ -38,7 +39,7 @@ const INSTALL_COMMANDS: Partial<Record<NodeJS.Platform, string>> = {
   win32: "winget install Google.Chrome",
 };
 
-function browserOf({ settings, desktop }: Surroundings): string {
+function browserOf({ settings, desktop }: TimedContext): string {
   return findChrome(settings.chrome, desktop);
 }
 
@@ -74,14 +75,14 @@ const permissions: Check = {
 const browser: Check = {
   name: "browser",
   needs: "configuration",
-  async run(around) {
+  async run(context) {
     try {
-      const executable = browserOf(around);
-      return { status: "ok", detail: `${executable} starts (${await tryBrowser(executable, around)})` };
+      const executable = browserOf(context);
+      return { status: "ok", detail: `${executable} starts (${await tryBrowser(executable, context)})` };
     } catch (error) {
       if (!isFailure(error, "chrome_not_found", "chrome_failed")) throw error;
       const undo = process.env.LATTICES_CHROME ? "unset LATTICES_CHROME" : "lattices config unset chrome";
-      const fix = around.settings.chrome ? undo : INSTALL_COMMANDS[around.desktop.platform];
+      const fix = context.settings.chrome ? undo : INSTALL_COMMANDS[context.desktop.platform];
       return { status: "fail", detail: error.message, fix };
     }
   },
@@ -90,8 +91,8 @@ const browser: Check = {
 const display: Check = {
   name: "display",
   needs: "browser",
-  async run(around) {
-    const { settings, desktop } = around;
+  async run(context) {
+    const { settings, desktop } = context;
     const fix = "export LATTICES_HEADLESS=1, or set DISPLAY to a running display";
     if (!hasDisplay(desktop)) {
       return settings.headless === false
@@ -100,7 +101,7 @@ const display: Check = {
     }
     const name = desktop.env.WAYLAND_DISPLAY ?? desktop.env.DISPLAY ?? "the desktop";
     try {
-      await tryBrowser(browserOf(around), around, false);
+      await tryBrowser(browserOf(context), context, false);
       return { status: "ok", detail: `the browser reaches ${name}` };
     } catch (error) {
       if (!isFailure(error, "chrome_failed")) throw error;
@@ -112,9 +113,9 @@ const display: Check = {
 const keyring: Check = {
   name: "keyring",
   needs: "browser",
-  async run(around) {
-    if (around.desktop.platform !== "linux") return { status: "skipped", detail: "only Linux's can be out of reach" };
-    if (await usesKeyring(browserOf(around), around))
+  async run(context) {
+    if (context.desktop.platform !== "linux") return { status: "skipped", detail: "only Linux's can be out of reach" };
+    if (await usesKeyring(browserOf(context), context))
       return { status: "ok", detail: "it encrypts the browser's cookies" };
     return { status: "note", detail: "none in reach, so only file permissions protect new cookies" };
   },
@@ -135,11 +136,11 @@ const cookieSources: Check = {
 const identities: Check = {
   name: "identities",
   needs: "browser",
-  async run(around) {
-    const all = listIdentities(around.settings);
+  async run(context) {
+    const all = listIdentities(context.settings);
     const failures: Failure[] = [];
     for (const identity of all)
-      await checkReadable(identity, around).catch((error: unknown) => failures.push(toFailure(error)));
+      await checkReadable(identity, context).catch((error: unknown) => failures.push(toFailure(error)));
     if (failures.length > 0) {
       const fixes = new Set(failures.map(({ next }) => next));
       return { status: "fail", detail: failures.map(({ message }) => message).join(" "), fix: [...fixes].join(" ") };
@@ -153,9 +154,9 @@ const identities: Check = {
 
 const daemon: Check = {
   name: "daemon",
-  async run(around) {
-    const running = await daemonStatus(around);
-    const log = `its log is ${daemonPaths(around.settings.home).log}`;
+  async run(context) {
+    const running = await daemonStatus(context);
+    const log = `its log is ${daemonPaths(context.settings.home).log}`;
     if (!running) return { status: "ok", detail: `starts when needed; ${log}` };
     if (running.build === buildId()) return { status: "ok", detail: `answers as process ${running.pid}; ${log}` };
     return { status: "note", detail: `of another build (${running.build}); ${log}`, fix: "lattices stop" };

@@ -1,7 +1,7 @@
 import { isFailure, toFailure } from "../../../lib/base/failure.ts";
 import type { Settings } from "../../../lib/settings/schema.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { settingsOrDefaults, terminalSurroundings } from "../../cli/context.ts";
+import { commandContext, settingsOrDefaults } from "../../cli/context.ts";
 import { printResult } from "../../cli/output.ts";
 import { type Cell, styled, table, withSpinner } from "../../cli/terminal.ts";
 import { CHECKS, type Check, type Finding } from "./checks.ts";
@@ -35,9 +35,9 @@ export const doctor = defineCommand({
 });
 
 async function runCheck(check: Check, settings: Settings): Promise<Finding> {
-  using around = terminalSurroundings(settings, CHECK_MS);
+  using context = commandContext(settings, CHECK_MS);
   try {
-    return await check.run(around);
+    return await check.run(context);
   } catch (error) {
     if (isFailure(error, "cancelled")) throw error;
     const { message, next } = toFailure(error);

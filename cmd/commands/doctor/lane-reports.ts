@@ -52,10 +52,10 @@ export const attachSection: StatusSection = {
 export const attachCheck: Check = {
   name: "attached Chrome",
   needs: "configuration",
-  async run(around) {
-    const { attach } = around.settings;
+  async run(context) {
+    const { attach } = context.settings;
     if (!attach) return { status: "skipped", detail: "none is set" };
-    const { state, detail, next } = await attachState(attach, around);
+    const { state, detail, next } = await attachState(attach, context);
     return { status: state === "ready" ? "ok" : "fail", detail: `${state}: ${detail}`, fix: next };
   },
 };

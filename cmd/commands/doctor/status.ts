@@ -2,16 +2,16 @@ import { buildId } from "../../../lib/base/self.ts";
 import { plural } from "../../../lib/base/text.ts";
 import { environmentOverrides } from "../../../lib/settings/variables.ts";
 import type { DaemonStatus } from "../../../mcp/daemon/host/operations.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import { summariseIdentities } from "../../../profiles/describe.ts";
-import type { Surroundings } from "../../../profiles/scratch.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { daemonStatus, drivenFolders, settingsOrDefaults, terminalSurroundings } from "../../cli/context.ts";
+import { commandContext, daemonStatus, drivenFolders, settingsOrDefaults } from "../../cli/context.ts";
 import { printResult } from "../../cli/output.ts";
 import { type Cell, header, paint, styled, table } from "../../cli/terminal.ts";
 import { identityRows } from "../profile/views.ts";
 import { attachSection, lanesSection } from "./lane-reports.ts";
 
-export interface StatusContext extends Surroundings {
+export interface StatusContext extends TimedContext {
   /** Undefined when none is running. */
   daemon: DaemonStatus | undefined;
 }
@@ -99,8 +99,8 @@ export const status = defineCommand({
   example: "lattices status",
   async run({ args }) {
     const { settings, problem } = settingsOrDefaults();
-    using around = terminalSurroundings(settings);
-    const context = { ...around, daemon: await daemonStatus(around) };
+    using base = commandContext(settings);
+    const context = { ...base, daemon: await daemonStatus(base) };
     const sections = await Promise.all(
       SECTIONS.map(async (section) => ({ ...section, ...(await section.load(context)) })),
     );

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { expandHome } from "../../../lib/base/desktop.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import {
   type ImportPlan,
   planImport,
@@ -16,9 +17,8 @@ import { listSources, type SourceQuery } from "../../../profiles/cookies/sources
 import { startPageOf } from "../../../profiles/describe.ts";
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { requireDisplay } from "../../../profiles/launch/login.ts";
-import type { Surroundings } from "../../../profiles/scratch.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { terminalSurroundings } from "../../cli/context.ts";
+import { commandContext } from "../../cli/context.ts";
 import { terminalClient } from "../../cli/daemon-client.ts";
 import { printResult } from "../../cli/output.ts";
 import { askToGoOn, header, isInteractive, paint, printable, styled, table, withSpinner } from "../../cli/terminal.ts";
@@ -52,20 +52,20 @@ export const importCookies = defineCommand({
     "list-action-profiles": { type: "boolean", description: "List the identities" },
   },
   async run({ args, repeated }) {
-    using around = terminalSurroundings();
-    const { settings, desktop, deadline } = around;
+    using context = commandContext();
+    const { settings, desktop, deadline } = context;
     const pathOf = (typed: string | undefined): string | undefined => typed && resolve(expandHome(typed, desktop.home));
     const { source, browser, action = "import" } = args;
     const query = { source, browser, userDataDir: pathOf(args["user-data-dir"]), file: pathOf(args.file) };
     if (action !== "import" && action !== "list")
       throw wrongUsage(
-        `"${action}" is not list or import. Put commas between domains, and quotes around a name with a space.`,
+        `"${action}" is not list or import. Put commas between domains, and quotes context a name with a space.`,
       );
     if (query.file === "") throw wrongUsage("--file needs a value.");
     if (query.file && (source || browser || query.userDataDir))
       throw wrongUsage("Both a file and a browser's profile are named.");
-    if (args["list-action-profiles"]) return printIdentities(around, args.json);
-    if (args["list-profiles"]) return printSources(query, around, args.json);
+    if (args["list-action-profiles"]) return printIdentities(context, args.json);
+    if (args["list-profiles"]) return printSources(query, context, args.json);
 
     let into = targetName(args.into, settings.profile);
     if (into !== undefined) identityNamed(into, settings, desktop);
@@ -78,12 +78,12 @@ export const importCookies = defineCommand({
     if (domains.length + only.length === 0) {
       if (action === "list" || !isInteractive() || args.json)
         throw allowlistMissing("--domains github.com", "--only name");
-      ({ plan, into } = await deadline.paused(guideImport(query, into, around)));
+      ({ plan, into } = await deadline.paused(guideImport(query, into, context)));
       requireSomething(plan, into);
       process.stderr.write(`\n${dryRunView(dryRunReport(plan, into))}`);
       await deadline.paused(askToGoOn(`Copy them? An agent that uses "${into}" can then act as you on these sites.`));
     } else {
-      plan = await planImport(query, new Selection(domains, only), around);
+      plan = await planImport(query, new Selection(domains, only), context);
       if (action === "import") requireSomething(plan, into ?? "NAME");
       if (action === "list" || !args.confirm) {
         const report = dryRunReport(plan, into);
@@ -117,7 +117,7 @@ function wrongUsage(message: string): Failure {
   return new Failure("invalid_argument", message, "See `lattices import-cookies --help`.");
 }
 
-function printSources(query: SourceQuery, { desktop }: Surroundings, json: boolean | undefined): void {
+function printSources(query: SourceQuery, { desktop }: TimedContext, json: boolean | undefined): void {
   const listing = listSources(query, desktop);
   const rows = listing.sourceProfiles.map(({ browser, dir, name, lastUsed }) => [
     browser,

@@ -1,6 +1,7 @@
 import { Failure, toFailure } from "../../../lib/base/failure.ts";
 import { plural } from "../../../lib/base/text.ts";
 import { hostOf } from "../../../lib/policy/urls.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import { hasExpired } from "../../../profiles/cookies/cookie.ts";
 import {
   type ImportPlan,
@@ -15,7 +16,6 @@ import { findSources } from "../../../profiles/cookies/sources/find.ts";
 import { isPublicSuffix, siteOf } from "../../../profiles/identity/domains.ts";
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { PRESETS } from "../../../profiles/identity/presets.ts";
-import type { Surroundings } from "../../../profiles/scratch.ts";
 import { ask, paint, printable } from "../../cli/terminal.ts";
 
 const SHOWN_CHOICES = 10;
@@ -24,14 +24,14 @@ const SHOWN_CHOICES = 10;
 export async function guideImport(
   query: ImportQuery,
   named: string | undefined,
-  around: Surroundings,
+  context: TimedContext,
 ): Promise<{ plan: ImportPlan; into: string }> {
-  const source = await openSource(await pickProfile(query, around), () => true, around);
+  const source = await openSource(await pickProfile(query, context), () => true, context);
   const domains = await pickDomains(source, PRESETS.get(named ?? "work")?.suggestedDomains ?? []);
-  return { plan: planFrom(source, new Selection(domains)), into: named ?? (await pickIdentity(around)) };
+  return { plan: planFrom(source, new Selection(domains)), into: named ?? (await pickIdentity(context)) };
 }
 
-async function pickProfile(query: ImportQuery, { desktop }: Surroundings): Promise<ImportQuery> {
+async function pickProfile(query: ImportQuery, { desktop }: TimedContext): Promise<ImportQuery> {
   if (query.file || query.source) return query;
   const { sources, denied } = findSources(query, desktop);
   if (sources.length === 0 || sources.length + denied.length === 1) return query;
@@ -67,7 +67,7 @@ async function pickDomains({ from, jar, caveat }: OpenSource, suggested: readonl
   );
 }
 
-function pickIdentity({ settings, desktop }: Surroundings): Promise<string> {
+function pickIdentity({ settings, desktop }: TimedContext): Promise<string> {
   const fallback = "work";
   const validate = (name: string | undefined): string | undefined => {
     try {

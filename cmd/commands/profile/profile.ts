@@ -5,16 +5,16 @@ import type { ArgsDef } from "citty";
 import { Failure, ignore } from "../../../lib/base/failure.ts";
 import { resolveLinks } from "../../../lib/base/files.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import { describeIdentity, startPageOf } from "../../../profiles/describe.ts";
 import { installCompanion, setUpCompanion } from "../../../profiles/extension/install.ts";
-import { type Identity, identityNamed, updateMetadata } from "../../../profiles/identity/identity.ts";
-import { checkRemovable, removeIdentity, requireIdentity } from "../../../profiles/identity/remove.ts";
-import { checkStartable } from "../../../profiles/launch/check.ts";
-import { logIn, type Opening } from "../../../profiles/launch/login.ts";
+import { type Identity, identityNamed, requireIdentity, updateMetadata } from "../../../profiles/identity/identity.ts";
+import { checkRemovable, removeIdentity } from "../../../profiles/identity/remove.ts";
+import { checkReadable, tryBrowser } from "../../../profiles/launch/check.ts";
+import { logIn, type StartWith } from "../../../profiles/launch/login.ts";
 import { chooseSavedTabs, savedTabs } from "../../../profiles/launch/saved-tabs.ts";
-import type { Surroundings } from "../../../profiles/scratch.ts";
 import { defineCommand } from "../../cli/command.ts";
-import { daemonStatus, drivenFolders, terminalSurroundings } from "../../cli/context.ts";
+import { commandContext, daemonStatus, drivenFolders } from "../../cli/context.ts";
 import { BROWSER_FLAGS, browserSettings, terminalClient } from "../../cli/daemon-client.ts";
 import { printResult } from "../../cli/output.ts";
 import { askToGoOn, header, isInteractive, paint, table, withSpinner } from "../../cli/terminal.ts";
@@ -30,7 +30,7 @@ const PAGE = {
   url: { type: "string", valueHint: "URL", description: "The same as PAGE" },
 } as const satisfies ArgsDef;
 
-function identityOf(args: { identity?: string; name?: string }, { settings, desktop }: Surroundings): Identity {
+function identityOf(args: { identity?: string; name?: string }, { settings, desktop }: TimedContext): Identity {
   if (args.identity !== undefined && args.name !== undefined) {
     throw new Failure("invalid_argument", "The identity is named twice.", "Leave out --name.");
   }
@@ -41,8 +41,8 @@ function pageOf(args: { page?: string; url?: string }, identity: Identity): stri
   return openableUrl(args.page ?? args.url ?? startPageOf(identity));
 }
 
-async function refuseIfDriven({ name, folder }: Identity, around: Surroundings): Promise<void> {
-  const browsers = (await daemonStatus(around))?.browsers ?? [];
+async function refuseIfDriven({ name, folder }: Identity, context: TimedContext): Promise<void> {
+  const browsers = (await daemonStatus(context))?.browsers ?? [];
   const running = browsers.find((browser) => browser.folder && resolveLinks(browser.folder) === resolveLinks(folder));
   if (!running) return;
   const next =
@@ -61,8 +61,8 @@ const setup = defineCommand({
     companion: { type: "boolean", description: "Load the companion with each launch; on unless --no-companion" },
   },
   async run({ args, repeated }) {
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
     const typed = repeated("allow");
     const allow =
       typed.length > 0 ? (await import("../../../profiles/identity/domains.ts")).parseDomains(typed) : undefined;
@@ -80,8 +80,8 @@ const setup = defineCommand({
       allow: args["allow-any"] ? undefined : (allow ?? current.allow),
       startPage: startPage ?? current.startPage,
     }));
-    const next = await setUpCompanion(identity, around, args.companion);
-    const details = await describeIdentity(identity, around, drivenFolders(await daemonStatus(around)));
+    const next = await setUpCompanion(identity, context, args.companion);
+    const details = await describeIdentity(identity, context, drivenFolders(await daemonStatus(context)));
     const title = paint("green", `${created ? "Created" : "Updated"} ${identity.name}`);
     printResult(
       { created, ...details, next },
@@ -97,16 +97,16 @@ const launch = defineCommand({
   bareFlags: ["debug-port"],
   args: { ...NAME, ...PAGE, "debug-port": BROWSER_FLAGS["debug-port"] },
   async run({ args }) {
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
     const { name } = identity;
     using daemon = terminalClient(browserSettings({ "debug-port": args["debug-port"] }));
     const launching = daemon.request(
       "launchForPerson",
       { name, url: pageOf(args, identity) },
-      { signal: around.deadline.signal },
+      { signal: context.deadline.signal },
     );
-    const { pid, port } = await withSpinner("Opening a window", launching);
+    const { pid, port } = await withSpinner("StartWith a window", launching);
     printResult(
       { profile: name, pid, debugPort: port },
       args.json,
@@ -124,15 +124,15 @@ const login = defineCommand({
     companion: { type: "boolean", description: "Let agents work in the window, for a site that refuses a debugger" },
   },
   async run({ args }) {
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
     const url = pageOf(args, identity);
-    await refuseIfDriven(identity, around);
-    const step = args.companion ? await installCompanion(identity, around) : undefined;
+    await refuseIfDriven(identity, context);
+    const step = args.companion ? await installCompanion(identity, context) : undefined;
     const advice = args.companion
       ? `Agents can read and use the pages of ${identity.name} until you quit that browser, or press Enter here.`
       : `Sign in to ${identity.name} in its window. Then quit that browser, or press Enter here.`;
-    await runWindow(identity, { url }, around, `${step ? `${step}\n` : ""}${advice}`, args);
+    await runWindow(identity, { url }, context, `${step ? `${step}\n` : ""}${advice}`, args);
   },
 });
 
@@ -148,21 +148,21 @@ const restoreTabs = defineCommand({
     },
   },
   async run({ args }) {
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
     requireIdentity(identity);
     const opening = { savedTabs: chooseSavedTabs(identity, args.saved) };
-    await refuseIfDriven(identity, around);
+    await refuseIfDriven(identity, context);
     const advice = `These are the tabs saved at ${opening.savedTabs}. When you are done, quit that browser, or press Enter here.`;
-    await runWindow(identity, opening, around, advice, args);
+    await runWindow(identity, opening, context, advice, args);
   },
 });
 
 /** Opens a window with no debugger, until its browser quits or Enter is pressed. */
 async function runWindow(
   identity: Identity,
-  opening: Opening,
-  around: Surroundings,
+  opening: StartWith,
+  context: TimedContext,
   advice: string,
   { companion, json }: { companion?: boolean; json?: boolean },
 ): Promise<void> {
@@ -170,9 +170,9 @@ async function runWindow(
   const entered = once(lines, "line");
   const whenDone = (): Promise<unknown> => {
     process.stderr.write(`${advice}\n`);
-    return around.deadline.paused(entered).catch(ignore);
+    return context.deadline.paused(entered).catch(ignore);
   };
-  await logIn(identity, opening, around, whenDone, companion).finally(() => lines.close());
+  await logIn(identity, opening, context, whenDone, companion).finally(() => lines.close());
   printResult(
     { profile: identity.name, state: "stopped" },
     json,
@@ -185,11 +185,15 @@ const check = defineCommand({
   example: "lattices browser profile check work",
   args: NAME,
   async run({ args }) {
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
     requireIdentity(identity);
-    const details = await describeIdentity(identity, around, drivenFolders(await daemonStatus(around)));
-    if (details.state === "stopped") await withSpinner("Trying its browser", checkStartable(identity, around));
+    const details = await describeIdentity(identity, context, drivenFolders(await daemonStatus(context)));
+    if (details.state === "stopped")
+      await withSpinner(
+        "Trying its browser",
+        checkReadable(identity, context).then((executable) => tryBrowser(executable, context)),
+      );
     const saved = savedTabs(identity);
     const savedView = saved.length > 0 ? `\n${table([header("tabs saved at"), ...saved.map((name) => [name])])}` : "";
     printResult(
@@ -205,8 +209,8 @@ const path = defineCommand({
   example: "lattices browser profile path work",
   args: NAME,
   async run({ args }) {
-    using around = terminalSurroundings();
-    const { name, folder } = identityOf(args, around);
+    using context = commandContext();
+    const { name, folder } = identityOf(args, context);
     printResult({ profile: name, profileDir: folder }, args.json, () => `${folder}\n`);
   },
 });
@@ -215,8 +219,8 @@ const list = defineCommand({
   description: "List the identities",
   example: "lattices browser profile list",
   async run({ args }) {
-    using around = terminalSurroundings();
-    await printIdentities(around, args.json);
+    using context = commandContext();
+    await printIdentities(context, args.json);
   },
 });
 
@@ -232,9 +236,9 @@ const remove = defineCommand({
     if ((args.identity ?? args.name) === undefined) {
       throw new Failure("invalid_argument", "No identity is named.", "See `lattices browser profile list`.");
     }
-    using around = terminalSurroundings();
-    const identity = identityOf(args, around);
-    await refuseIfDriven(identity, around);
+    using context = commandContext();
+    const identity = identityOf(args, context);
+    await refuseIfDriven(identity, context);
     await checkRemovable(identity);
     if (!args.confirm && !isInteractive()) {
       throw new Failure(

@@ -1,4 +1,5 @@
 import { plural } from "../../../lib/base/text.ts";
+import type { TimedContext } from "../../../profiles/context.ts";
 import type { DryRunReport, ImportReport } from "../../../profiles/cookies/import/report.ts";
 import {
   type IdentityDetails,
@@ -6,7 +7,6 @@ import {
   type IdentitySummary,
   summariseIdentities,
 } from "../../../profiles/describe.ts";
-import type { Surroundings } from "../../../profiles/scratch.ts";
 import { daemonStatus, drivenFolders } from "../../cli/context.ts";
 import { printResult } from "../../cli/output.ts";
 import { type Cell, header, paint, printable, styled, table } from "../../cli/terminal.ts";
@@ -30,8 +30,8 @@ export function identityRows(identities: IdentitySummary[]): Cell[][] {
   ];
 }
 
-export async function printIdentities(around: Surroundings, json: boolean | undefined): Promise<void> {
-  const profiles = await summariseIdentities(around, drivenFolders(await daemonStatus(around)));
+export async function printIdentities(context: TimedContext, json: boolean | undefined): Promise<void> {
+  const profiles = await summariseIdentities(context, drivenFolders(await daemonStatus(context)));
   printResult({ profiles }, json, () => table(identityRows(profiles)));
 }
 

@@ -1,7 +1,7 @@
 export interface ChromeOptions {
   userDataDir: string;
   headless: boolean;
-  /** Further switches, and addresses to open. */
+  /** More switches, and URLs to open. */
   extraArguments?: readonly string[];
 }
 
@@ -24,16 +24,16 @@ export function baseArguments({ userDataDir, headless }: ChromeOptions): string[
 }
 
 const DISABLED_FEATURES = [
-  // A restored page comes back without the events that tell of its frames.
+  // A page restored from this cache sends no events for its frames.
   "BackForwardCache",
   // These start renderers for the address bar, which slows the first page.
   "WebUIOmniboxPopup",
   "WebUIOmniboxAimPopup",
   "WebUIOmniboxFullPopup",
   "PreloadTopChromeWebUI",
-  // Chrome would hold the page's tasks until the frame after each input, and the reply with them.
+  // Chrome would defer the page's tasks until the frame after each input, which delays the reply.
   "DeferRendererTasksAfterInput",
-  // A new frame host for each document, and holding the old picture meanwhile, slow every navigation.
+  // Creating a frame host for each document, and keeping the old paint meanwhile, slow every navigation.
   "RenderDocument",
   "PaintHolding",
   "Translate",
@@ -50,7 +50,7 @@ export const DRIVEN_ARGUMENTS: readonly string[] = [
   // Without this, a screenshot of a background tab hangs.
   "--enable-features=CDPScreenshotNewSurface",
   `--disable-features=${DISABLED_FEATURES.join(",")}`,
-  // Chrome would request a page that failed again by itself, after the agent has been told of the failure.
+  // Chrome would retry a failed page by itself, after the agent has been told that it failed.
   "--disable-auto-reload",
   "--disable-backgrounding-occluded-windows",
   "--disable-renderer-backgrounding",

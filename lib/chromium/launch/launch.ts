@@ -12,8 +12,8 @@ import { baseArguments, type ChromeOptions, DRIVEN_ARGUMENTS } from "./arguments
 import { ChromeProcess } from "./process.ts";
 
 const DEFAULT_DEBUG_PORT = 9334;
-const CLOSE_MS = 3000;
-const WAKE_MS = 500;
+const CLOSE_TIMEOUT_MS = 3000;
+const WAKE_INTERVAL_MS = 500;
 
 export interface LaunchOptions extends ChromeOptions {
   executable: string;
@@ -26,6 +26,10 @@ export interface LaunchedChrome {
   connection: CdpConnection;
   process: ChromeProcess;
   port: number | undefined;
+  /** Such as `Chrome/140.0.7339.80`. */
+  product: string;
+  /** Loads an unpacked extension until the browser closes. */
+  loadExtension(path: string): Promise<unknown>;
   /** Resolves once the process has ended, with its cookies written. */
   close(): Promise<void>;
 }
@@ -47,14 +51,15 @@ export async function launchChrome(options: LaunchOptions, deadline: Deadline): 
   const chrome = new ChromeProcess(options.executable, args, options.desktop, true);
   const failed = chrome.exited.then(() => Promise.reject(chrome.startFailure()));
   failed.catch(ignore);
-  const waking = setInterval(() => chrome.wake(), WAKE_MS);
+  const waking = setInterval(() => chrome.wake(), WAKE_INTERVAL_MS);
   try {
-    const transport = port === undefined ? pipeOf(chrome) : await socketOf(chrome, port, failed, deadline);
+    const transport = port === undefined ? pipeOf(chrome) : await connectToPort(chrome, port, failed, deadline);
     const connection = new CdpConnection(transport);
     void chrome.exited.then(() => connection.close());
     const answered = connection.root.sendUnbounded("Browser.getVersion").catch(() => failed);
-    await deadline.race(Promise.race([answered, failed]));
-    return { connection, process: chrome, port, close: () => closeChrome(connection, chrome) };
+    const { product } = await deadline.race(Promise.race([answered, failed]));
+    const loadExtension = (path: string) => connection.root.send("Extensions.loadUnpacked", { path });
+    return { connection, process: chrome, port, product, loadExtension, close: () => closeChrome(connection, chrome) };
   } catch (error) {
     const stopped = chrome.stop();
     if (!isFailure(error, "timeout", "cancelled")) await stopped;
@@ -66,10 +71,10 @@ export async function launchChrome(options: LaunchOptions, deadline: Deadline): 
 
 async function closeChrome(connection: CdpConnection, chrome: ChromeProcess): Promise<void> {
   chrome.wake();
-  // The end of its pipe closes it too, when the link to its port has broken.
+  // If the WebSocket is already gone, closing the pipe makes Chrome exit too.
   connection.root.send("Browser.close").catch(() => connection.root.isClosed && chrome.child.stdio[3]?.destroy());
-  if (!(await endsWithin(CLOSE_MS, chrome.exited))) await chrome.stop();
-  // Helpers of a browser that died can linger.
+  if (!(await endsWithin(CLOSE_TIMEOUT_MS, chrome.exited))) await chrome.stop();
+  // Child processes can outlive a browser that crashed.
   await chrome.kill();
 }
 
@@ -77,33 +82,33 @@ function pipeOf({ child }: ChromeProcess): Transport {
   return pipeTransport(child.stdio[3] as Writable, child.stdio[4] as Readable);
 }
 
-/** The address comes from this process's own stderr, so it cannot be a stranger's browser. */
-async function socketOf(
+/** The URL is read from this process's own stderr, so it cannot belong to another browser. */
+async function connectToPort(
   chrome: ChromeProcess,
   port: number,
   failed: Promise<never>,
   deadline: Deadline,
 ): Promise<Transport> {
   const announced = new Promise<string>((resolve, reject) => {
-    const look = (): void => {
+    const check = (): void => {
       const url = /DevTools listening on (ws:\/\/\S+)\s/.exec(chrome.output)?.[1];
-      // Chrome moves to ::1 without a word when the port was taken in the meantime.
+      // Chrome silently listens on ::1 instead if the port was taken in the meantime.
       if (url?.startsWith(`ws://127.0.0.1:${port}/`)) resolve(url);
       else if (url || chrome.output.includes("Cannot start http server")) reject(portBusy(port));
-      else chrome.child.stderr?.once("data", look);
+      else chrome.child.stderr?.once("data", check);
     };
-    look();
+    check();
   });
   return webSocketTransport(await deadline.race(Promise.race([announced, failed])), deadline);
 }
 
 async function choosePort(wanted: number | "auto"): Promise<number> {
-  const port = wanted === "auto" ? ((await probe(DEFAULT_DEBUG_PORT)) ?? (await probe(0))) : await probe(wanted);
+  const port = wanted === "auto" ? ((await tryPort(DEFAULT_DEBUG_PORT)) ?? (await tryPort(0))) : await tryPort(wanted);
   if (port === undefined) throw portBusy(wanted);
   return port;
 }
 
-function probe(port: number): Promise<number | undefined> {
+function tryPort(port: number): Promise<number | undefined> {
   return new Promise((resolve) => {
     const server = createServer().on("error", () => resolve(undefined));
     server.listen(port, "127.0.0.1", () => {

@@ -4,7 +4,7 @@ import type { Desktop } from "../../base/desktop.ts";
 import { Failure, ignore } from "../../base/failure.ts";
 
 const KEPT_OUTPUT_CHARS = 4000;
-const GRACE_MS = 5000;
+const STOP_TIMEOUT_MS = 5000;
 
 /** A browser process that lattices started, in a process group of its own. */
 export class ChromeProcess {
@@ -34,7 +34,7 @@ export class ChromeProcess {
     if (withPipe && desktop.platform !== "win32") this.#wakeWhenOrphaned();
   }
 
-  /** Why it ended before it was ready. */
+  /** The error to report when it exits before it is ready. */
   startFailure(): Failure {
     const lines = this.output.split("\n").filter((line) => line.trim() && !/dbus/i.test(line));
     const cause = lines
@@ -48,16 +48,16 @@ export class ChromeProcess {
     return new Failure("chrome_failed", `${this.#executable} ended while starting (${status}). ${cause}`.trim(), next);
   }
 
-  /** Lets it run again if it was stopped, in which state it would answer nothing and handle no signal. */
+  /** Resumes a suspended process, which would otherwise answer nothing and handle no signal. */
   wake(): void {
     this.#signalGroup("SIGCONT");
   }
 
-  /** Ends it gently, then firmly. SIGINT lets Chrome write its cookies; SIGTERM mostly does not. */
+  /** Interrupts it, and kills it if it does not exit. SIGINT lets Chrome write its cookies; SIGTERM mostly does not. */
   async stop(): Promise<void> {
     this.wake();
     this.child.kill("SIGINT");
-    if (!(await endsWithin(GRACE_MS, this.exited))) await this.kill();
+    if (!(await endsWithin(STOP_TIMEOUT_MS, this.exited))) await this.kill();
   }
 
   async kill(): Promise<void> {
@@ -66,7 +66,7 @@ export class ChromeProcess {
     await this.exited;
   }
 
-  /** A stopped browser would never see its pipe break. This shell outlives us just long enough to let it run again. */
+  /** A suspended browser would not notice its pipe closing. This shell waits for us to exit, and then resumes it. */
   #wakeWhenOrphaned(): void {
     if (!this.child.pid) return;
     const guard = spawn("/bin/sh", ["-c", 'read _; kill -s CONT -- "-$0"', String(this.child.pid)], {

@@ -4,9 +4,9 @@ import { Failure, ignore } from "../../../lib/base/failure.ts";
 import { extensionId, isBuilt, workerFile } from "../../../profiles/extension/extension.ts";
 import { hostStarts, isLoadedByHand, isRegistered, loadingStep } from "../../../profiles/extension/install.ts";
 import { needsLoadingByHand } from "../../../profiles/extension/registration.ts";
-import { usageFor } from "../../../profiles/extension/usage.ts";
 import { isInLogin, lockHolder } from "../../../profiles/identity/chrome-lock.ts";
 import { type Identity, readMetadata } from "../../../profiles/identity/identity.ts";
+import { usageFor } from "../../browsers/companion-advice.ts";
 import { type Link, linkOf } from "./link.ts";
 
 /** An extension connects within a second or so of its browser's start. */

@@ -22,7 +22,7 @@ export async function readCookieFile(path: string): Promise<CookieFile> {
     throw new Failure("limit_exceeded", `${path} is larger than 20 MB.`, "Export only the sites that you need.");
   }
   const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n").replace(CODE_FENCE, "");
-  // A message never quotes the file, which is full of secrets.
+  // Errors never quote the file, which is full of secrets.
   const fail = (line: number, problem: string): never => {
     const next = "Correct that line, or export the cookies again as cookies.txt or JSON. Nothing was imported.";
     throw new Failure("invalid_argument", `${path}, line ${line}: ${problem}.`, next);

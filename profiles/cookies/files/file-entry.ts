@@ -1,5 +1,6 @@
+import type { OriginStorage } from "../../../lib/chromium/cookies.ts";
 import { hostOf } from "../../../lib/policy/urls.ts";
-import type { Cookie, LeftOut, OriginStorage } from "../cookie.ts";
+import type { Cookie, LeftOut } from "../cookie.ts";
 
 export interface CookieFile {
   cookies: Cookie[];
@@ -9,12 +10,12 @@ export interface CookieFile {
 
 export type FailAtLine = (line: number, problem: string) => never;
 
-/** A cookie as a file spells it. `expires` is in any unit that exporters use. */
-export type FileEntry = Cookie & { subdomains: boolean };
+/** A cookie as read from a file. `expires` may be in any unit that exporters use. */
+type FileEntry = Cookie & { subdomains: boolean };
 
 const YEAR_9999 = 253_402_300_799;
 
-/** The cookie that an entry stands for, or what is wrong with it. */
+/** Returns the cookie, or a string that says what is wrong with the entry. */
 export function toCookie({ subdomains, ...entry }: FileEntry): Cookie | string {
   const host = hostOf(entry.domain);
   if (!host) return "the domain is not a host name";

@@ -1,5 +1,6 @@
 import { findNodeAtLocation, type JSONPath, type ParseError, parse, parseTree } from "jsonc-parser";
 import * as z from "zod/mini";
+import { lineAt } from "../../../lib/base/text.ts";
 import type { Cookie } from "../cookie.ts";
 import { type CookieFile, type FailAtLine, toCookie } from "./file-entry.ts";
 
@@ -34,7 +35,7 @@ const entrySchema = z.object({
   _crHasCrossSiteAncestor: flag,
 });
 
-/** A list that is read only as far as its first bad item: noting the faults of millions would take gigabytes. */
+/** Validates a list only up to its first bad item: collecting millions of issues would take gigabytes. */
 function listOf<Item extends z.ZodMiniType>(item: Item) {
   const upToFault = (value: unknown): unknown =>
     Array.isArray(value)
@@ -57,7 +58,6 @@ const stateSchema = z.object({
 });
 
 export function parseCookieJson(text: string, fail: FailAtLine): CookieFile {
-  const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
   const errors: ParseError[] = [];
   let json: unknown;
   try {
@@ -65,13 +65,13 @@ export function parseCookieJson(text: string, fail: FailAtLine): CookieFile {
   } catch {
     fail(1, "the JSON is nested too deeply");
   }
-  if (errors[0]) fail(lineAt(errors[0].offset), "this is not valid JSON");
+  if (errors[0]) fail(lineAt(text, errors[0].offset), "this is not valid JSON");
   const isList = Array.isArray(json);
   const failAt = (path: JSONPath, problem: string): never => {
     const tree = parseTree(text, [], LENIENT);
     const inFile = path.slice(isList ? 1 : 0);
     const node = tree && (findNodeAtLocation(tree, inFile) ?? findNodeAtLocation(tree, inFile.slice(0, -1)));
-    return fail(lineAt(node?.offset ?? 0), problem);
+    return fail(lineAt(text, node?.offset ?? 0), problem);
   };
   const state = stateSchema.safeParse(isList ? { cookies: json } : json);
   if (!state.success) {
@@ -91,7 +91,7 @@ export function parseCookieJson(text: string, fail: FailAtLine): CookieFile {
     storage: (state.data.origins ?? [])
       .filter(({ origin, localStorage }) => /^https?:/i.test(origin) && localStorage.length > 0)
       .map(({ origin, localStorage }) => ({ origin: new URL(origin).origin, items: localStorage })),
-    // A site may keep its sign-in there, so the report lists it as it does a cookie that did not arrive.
+    // A site may keep its sign-in in IndexedDB, so that is reported like a cookie that was left out.
     leftOut: (state.data.origins ?? [])
       .filter(({ indexedDB }) => indexedDB?.length)
       .map(({ origin }) => ({

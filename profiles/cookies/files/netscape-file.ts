@@ -17,7 +17,7 @@ export function parseNetscape(text: string, fail: FailAtLine): CookieFile {
 
 function parseLine(line: string): Cookie | string {
   const fields = splitFields(line.replace(HTTP_ONLY, ""));
-  // An empty value loses its tab with the trailing space.
+  // A line with an empty value has 6 fields, as trimming removes its last tab.
   if (fields.length < 6 || fields.length > 7) {
     return `a cookies.txt line has 7 fields with tabs between them, and this has ${fields.length}`;
   }
@@ -36,7 +36,7 @@ function parseLine(line: string): Cookie | string {
   });
 }
 
-/** Pasting turns tabs into spaces. Only a value holds spaces of its own. */
+/** Pasting can turn tabs into spaces. Only the last field, the value, may contain spaces. */
 function splitFields(line: string): string[] {
   if (line.includes("\t")) return line.split("\t").map((field) => field.trim());
   const fields = /^(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S.*)$/.exec(line);

@@ -1,21 +1,13 @@
 import type { Deadline } from "../../../lib/base/deadline.ts";
-import { ignore } from "../../../lib/base/failure.ts";
 import type { Browser } from "../../../lib/chromium/browser/browser.ts";
-import type { CdpConnection } from "../../../lib/chromium/cdp/connection.ts";
-import { CdpError, type CdpSession } from "../../../lib/chromium/cdp/session.ts";
+import type { OriginStorage } from "../../../lib/chromium/cookies.ts";
+import { getCookies, setCookies, setLocalStorage } from "../../../lib/chromium/cookies.ts";
 import type { Identity } from "../../identity/identity.ts";
-import { type Cookie, type CookieLabel, cookieKey, type OriginStorage } from "../cookie.ts";
+import { byCookieKey, type Cookie, type CookieLabel, cookieKey, withoutValue } from "../cookie.ts";
 import { recordSeeds } from "./seeds.ts";
 import { domainAmong } from "./selection.ts";
 
-const STORE_ITEMS = `function (origin, items) {
-  if (location.origin !== origin) return false;
-  for (const { name, value } of items) localStorage.setItem(name, value);
-  return true;
-}`;
-const EMPTY_PAGE = { responseCode: 200, responseHeaders: [{ name: "content-type", value: "text/html" }], body: "" };
-
-/** What an import takes to an identity. */
+/** What an import sends to an identity's browser. */
 export interface Delivery {
   from: string;
   /** The allowlist, under whose domains the import is recorded. */
@@ -24,7 +16,7 @@ export interface Delivery {
   storage: OriginStorage[];
 }
 
-/** What the identity's browser held afterwards. */
+/** What the browser was seen to hold afterwards. */
 export interface Receipt {
   written: CookieLabel[];
   storedOrigins: string[];
@@ -38,9 +30,15 @@ export async function deliver(
   deadline: Deadline,
 ): Promise<Receipt> {
   deadline.check();
-  const written = await writeCookies(browser.connection, cookies);
+  await deadline.race(setCookies(browser.connection, cookies));
+  const stored = byCookieKey(await deadline.race(getCookies(browser.connection)));
+  const written = cookies.flatMap((cookie) => {
+    const { value, session, expires } = stored.get(cookieKey(cookie)) ?? {};
+    // Chrome's expiry is used, as it caps a cookie's life at 400 days.
+    return value === cookie.value ? [withoutValue({ ...cookie, expires: session ? undefined : expires })] : [];
+  });
   const storedOrigins =
-    storage.length > 0 ? await browser.withBlankPage(deadline, (page) => writeStorage(page, storage, deadline)) : [];
+    storage.length > 0 ? await browser.withBlankPage(deadline, (page) => setLocalStorage(page, storage, deadline)) : [];
   const byDomain = Map.groupBy(written, ({ domain }) => domainAmong(domains, domain));
   for (const origin of storedOrigins) {
     const domain = domainAmong(domains, new URL(origin).hostname);
@@ -48,52 +46,4 @@ export async function deliver(
   }
   recordSeeds(identity, from, byDomain);
   return { written, storedOrigins };
-}
-
-/** Sets cookies in a running browser, and returns those that it holds afterwards with the same value. */
-async function writeCookies({ root }: CdpConnection, cookies: Cookie[]): Promise<CookieLabel[]> {
-  const set = async (batch: Cookie[]): Promise<void> => {
-    try {
-      await root.send("Storage.setCookies", { cookies: batch });
-    } catch (error) {
-      if (!(error instanceof CdpError)) throw error;
-      // One bad cookie fails its whole batch.
-      if (batch.length > 1) await Promise.all(batch.map((cookie) => set([cookie])));
-    }
-  };
-  await set(cookies);
-  const held = new Map(
-    (await root.send("Storage.getCookies", {})).cookies.map((cookie) => [cookieKey(cookie), cookie]),
-  );
-  return cookies.flatMap((cookie) => {
-    const { value, session, expires } = held.get(cookieKey(cookie)) ?? {};
-    const { domain, name, path, partitionKey } = cookie;
-    // Chrome shortens any life to 400 days.
-    return value === cookie.value ? [{ domain, name, path, partitionKey, expires: session ? undefined : expires }] : [];
-  });
-}
-
-/** Fills localStorage from a page that never reaches the network, and returns the origins that took it all. */
-async function writeStorage(page: CdpSession, storage: OriginStorage[], deadline: Deadline): Promise<string[]> {
-  page.on("Fetch.requestPaused", ({ requestId }) => {
-    page.send("Fetch.fulfillRequest", { requestId, ...EMPTY_PAGE }).catch(ignore);
-  });
-  await Promise.all([
-    page.send("Fetch.enable", {}),
-    page.send("Network.enable", {}),
-    page.send("Network.setBypassServiceWorker", { bypass: true }),
-  ]);
-  const written: string[] = [];
-  for (const { origin, items } of storage) {
-    deadline.check();
-    await page.send("Page.navigate", { url: origin });
-    const { result } = await page.send("Runtime.evaluate", { expression: "location" });
-    const call = {
-      objectId: result.objectId,
-      functionDeclaration: STORE_ITEMS,
-      arguments: [{ value: origin }, { value: items }],
-    };
-    if ((await page.send("Runtime.callFunctionOn", call)).result.value === true) written.push(origin);
-  }
-  return written;
 }

@@ -1,7 +1,8 @@
 import { Failure } from "../../../lib/base/failure.ts";
 import { plural } from "../../../lib/base/text.ts";
+import type { OriginStorage } from "../../../lib/chromium/cookies.ts";
 import { ATTACHED, DEFAULT_IDENTITY } from "../../../lib/settings/schema.ts";
-import type { Surroundings } from "../../scratch.ts";
+import type { TimedContext } from "../../context.ts";
 import {
   type CookieFilter,
   type CookieLabel,
@@ -9,7 +10,6 @@ import {
   hasExpired,
   type Jar,
   type LeftOut,
-  type OriginStorage,
   plainJar,
 } from "../cookie.ts";
 import { chromiumJar } from "../sources/chromium-jar.ts";
@@ -23,10 +23,10 @@ const MAX_COOKIES = 2000;
 const MAX_NAMED = 100;
 const GOOGLE_REASON = "a copy of Google's account cookies can sign you out; use `lattices browser profile login`";
 
-/** A browser profile or a file, opened. */
+/** A browser profile or a cookie file that has been read. */
 export interface OpenSource {
   from: string;
-  /** Names exactly this source, whichever is the last used one later. */
+  /** Identifies this source even if another profile is used later. */
   query: ImportQuery;
   jar: Jar;
   /** Why a recent sign-in may be missing. */
@@ -46,24 +46,24 @@ export interface ImportResult extends Receipt {
 
 export type ImportQuery = SourceQuery & { file?: string };
 
-export async function openSource(query: ImportQuery, filter: CookieFilter, around: Surroundings): Promise<OpenSource> {
+export async function openSource(query: ImportQuery, filter: CookieFilter, context: TimedContext): Promise<OpenSource> {
   if (query.file) {
     const { cookies, storage, leftOut } = await (await import("../files/cookie-file.ts")).readCookieFile(query.file);
     return { from: query.file, query, jar: plainJar(cookies.filter(filter), storage, leftOut) };
   }
-  const source = chooseSource(query, around.desktop);
+  const source = chooseSource(query, context.desktop);
   const named = { from: describeSource(source), query: { ...query, browser: source.browser, source: source.dir } };
   if (source.engine === "firefox") {
-    const jar = firefoxJar(source.store, around.settings.home, filter);
+    const jar = firefoxJar(source.store, context.settings.home, filter);
     return { ...named, jar, caveat: "Firefox's store holds no session cookies." };
   }
-  const jar = chromiumJar(source, filter, around);
+  const jar = chromiumJar(source, filter, context);
   return { ...named, jar, caveat: "In a running browser, a sign-in takes 30 s to reach the disk." };
 }
 
 /** The dry run. It starts no browser, and creates no identity. */
-export async function planImport(query: ImportQuery, selection: Selection, around: Surroundings): Promise<ImportPlan> {
-  return planFrom(await openSource(query, selection.matches, around), selection);
+export async function planImport(query: ImportQuery, selection: Selection, context: TimedContext): Promise<ImportPlan> {
+  return planFrom(await openSource(query, selection.matches, context), selection);
 }
 
 export function planFrom(source: OpenSource, selection: Selection): ImportPlan {
@@ -85,7 +85,9 @@ export function planFrom(source: OpenSource, selection: Selection): ImportPlan {
   return { ...source, selection, chosen, storage, leftOut };
 }
 
-/** The identity that an import goes into: the one that is named, or else the current one unless that is the blank one. */
+/**
+ * The identity to import into: the named one, or else the current one unless it is the default or the attached Chrome.
+ */
 export function targetName(named: string | undefined, current: string): string | undefined {
   return named ?? (current === DEFAULT_IDENTITY || current === ATTACHED ? undefined : current);
 }
@@ -95,7 +97,7 @@ export function targetMissing(argument: string): Failure {
   return new Failure("invalid_argument", message, `Add ${argument}, or any other name.`);
 }
 
-/** An import of nothing is never a success. */
+/** Throws if the plan would import nothing. */
 export function requireSomething({ from, chosen, leftOut, storage, caveat }: ImportPlan, into: string): void {
   if (chosen.length + storage.length > 0) return;
   if (leftOut.length > 0) throw nothingImported(from, leftOut, into);
@@ -103,7 +105,7 @@ export function requireSomething({ from, chosen, leftOut, storage, caveat }: Imp
   throw new Failure("not_found", `No cookie in ${from} matches.`, next);
 }
 
-/** Carries out a plan. `send` takes the cookies to the identity's browser, and is called only with something to write. */
+/** Carries out a plan. `send` writes to the identity's browser, and is not called if there is nothing to write. */
 export async function runImport(
   plan: ImportPlan,
   into: string,

@@ -1,32 +1,24 @@
 import { byReason, type ImportPlan, type ImportResult } from "./import.ts";
 
-/** What is told of an import. It never holds a value. */
-
-type Reasons = ReturnType<typeof byReason>;
-
-export type DryRunReport = {
-  dryRun: true;
+/** No report holds a cookie's value. */
+export type Report = {
   from: string;
   into?: string;
   count: number;
-  cookies: { host: string; name: string; expires: string }[];
   localStorage?: string[];
-  leftOut?: Reasons;
+  leftOut?: ReturnType<typeof byReason>;
+  /** The named domains for which nothing was found. */
   nothingFor?: string[];
+};
+
+export type DryRunReport = Report & {
+  dryRun: true;
+  cookies: { host: string; name: string; expires: string }[];
   note?: string;
 };
 
-export type ImportReport = {
-  dryRun: false;
-  from: string;
-  into: string;
-  count: number;
-  /** "N of M". */
-  imported: string;
-  localStorage?: string[];
-  leftOut?: Reasons;
-  nothingFor?: string[];
-};
+/** `imported` reads "N of M". */
+export type ImportReport = Report & { dryRun: false; imported: string };
 
 function unlessEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;

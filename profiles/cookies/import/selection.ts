@@ -12,7 +12,7 @@ const GOOGLE_ACCOUNT_COOKIE =
 export class Selection {
   readonly domains: string[];
   readonly only: string[];
-  /** The hosts from which each name is taken; undefined stands for any. */
+  /** For each cookie name, the hosts to take it from. Undefined means any host. */
   readonly #hostsByName = new Map<string, (string | undefined)[]>();
 
   constructor(domains: readonly string[] = [], only: readonly string[] = []) {
@@ -26,7 +26,7 @@ export class Selection {
           `${JSON.stringify(item)} is a wildcard.`,
           "Name each cookie, as name or host:name.",
         );
-      // A cookie's own name may hold a colon, so both readings count.
+      // A cookie's name may contain a colon, so the item counts both as `name` and as `host:name`.
       this.#addName(item, undefined);
       const [, typedHost = "", name] = /^((?:https?:\/\/)?[^:]+(?::\d+)?):\s*(.+)$/i.exec(item) ?? [];
       const host = hostOf(typedHost);
@@ -38,12 +38,12 @@ export class Selection {
     (this.only.length === 0 || (this.#hostsByName.get(name) ?? []).some((host) => !host || covers(host, domain))) &&
     (this.domains.length === 0 || this.domains.some((named) => covers(named, domain)));
 
-  /** The named domains that none of these hosts belongs to: a slip of the hand, or a site that is signed out. */
+  /** The named domains that match none of these hosts, which suggests a typo or a signed-out site. */
   domainsWithout(hosts: readonly string[]): string[] {
     return this.domains.filter((named) => !hosts.some((host) => covers(named, host)));
   }
 
-  /** localStorage goes with whole domains, not with cookies picked by name. */
+  /** localStorage is imported only when whole domains are selected. */
   matchesOrigin(origin: string): boolean {
     return this.only.length === 0 && this.matches({ domain: new URL(origin).hostname, name: "" });
   }
@@ -53,7 +53,7 @@ export class Selection {
   }
 }
 
-/** The two arguments are spelled as the caller takes them. */
+/** `domains` and `only` are examples in the caller's syntax: flags, or tool arguments. */
 export function allowlistMissing(domains: string, only: string): Failure {
   const next = `Name the sites (${domains}) or the cookies (${only}).`;
   return new Failure("invalid_argument", "Cookies are copied only by allowlist, and none was given.", next);
@@ -69,7 +69,7 @@ function covers(named: string, cookieDomain: string): boolean {
   return shared && named.endsWith(cookieDomain) && !isPublicSuffix(host);
 }
 
-/** The domain of an allowlist that picks cookies of this host or, without one, the host's site. */
+/** The allowlist entry that covers this cookie's domain, or else the cookie's site. */
 export function domainAmong(domains: readonly string[], cookieDomain: string): string {
   return domains.find((named) => covers(named, cookieDomain)) ?? siteOf(cookieDomain);
 }

@@ -6,7 +6,9 @@ export function isDenial(error: unknown): boolean {
   return errorCode(error) === "EACCES" || errorCode(error) === "EPERM";
 }
 
-/** The first of these files that may not be read, or the folder that hides it. Only opening shows it: macOS allows `stat`. */
+/**
+ * The first file that may not be read, or the folder that hides it. It opens each, as macOS allows `stat` regardless.
+ */
 export function firstDenied(files: string[]): string | undefined {
   for (const file of files) {
     try {

@@ -54,7 +54,7 @@ export function readRows(path: string, scratchRoot: string, filter: CookieFilter
   });
 }
 
-/** The newest cookies that Linux's keyring encrypts, one a host, or undefined if the store has none. */
+/** The newest keyring-encrypted cookie of each of a few hosts, or undefined if the store has none. */
 export function keyringSample(path: string, scratchRoot: string): Rows | undefined {
   const now = chromeTime(Date.now() / 1000);
   const newest = `SELECT max(rowid) FROM cookies
@@ -64,7 +64,7 @@ export function keyringSample(path: string, scratchRoot: string): Rows | undefin
     try {
       return selectRows(database, `rowid IN (${newest})`);
     } catch {
-      // A damaged store is Chrome's to repair.
+      // Chrome repairs a damaged store itself.
       return undefined;
     }
   });
@@ -73,7 +73,7 @@ export function keyringSample(path: string, scratchRoot: string): Rows | undefin
 
 function selectRows(database: Database, condition: string): Rows {
   const [meta] = database.all<{ value: string }>("SELECT value FROM meta WHERE key = 'version'");
-  // Chrome has stored ciphertext as text, which would not survive being read as text.
+  // Some versions store the ciphertext as TEXT, which reading it as a string would corrupt.
   const columns = database
     .all<{ name: string }>("PRAGMA table_info(cookies)")
     .map(({ name }) => (name === "encrypted_value" ? `CAST(${name} AS BLOB) AS ${name}` : quoted(name)));
@@ -81,7 +81,7 @@ function selectRows(database: Database, condition: string): Rows {
   return { schema: Number(meta?.value), rows: rows.map((row) => ({ ...ADDED_COLUMNS, ...row })) };
 }
 
-/** Writes a new store that holds only these rows, none of which Chrome will drop as a past session's. */
+/** Writes a new store with only these rows. All are made persistent, or Chrome would drop the session cookies. */
 export function writeStore(path: string, { schema, rows }: Rows): void {
   const lasting = { has_expires: 1n, is_persistent: 1n, expires_utc: chromeTime(Date.now() / 1000 + 86_400) };
   const columns = Object.keys({ ...rows[0], ...lasting });

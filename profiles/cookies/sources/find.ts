@@ -36,17 +36,17 @@ export interface SourceQuery {
   userDataDir?: string;
 }
 
-/** A profile, or the path that keeps one from being read. */
+/** A profile, or the path that could not be read. */
 type Profile = Omit<Source, "browser" | "product"> | { denied: string };
 
-export interface FoundSources {
+interface FoundSources {
   /** The profiles that have a readable cookie store, the last used one first. */
   sources: Source[];
-  /** The folders and files that may not be read, behind which there can be more. */
+  /** Paths that could not be read, which may hold more profiles. */
   denied: string[];
 }
 
-export interface SourceListing {
+interface SourceListing {
   sourceProfiles: { browser: string; dir: string; name: string; lastUsed?: true }[];
   /** What is missing from the list, and what to do about it. */
   unreadable?: string;
@@ -57,8 +57,8 @@ export function findSources({ browser, userDataDir }: SourceQuery, desktop: Desk
   const installed = (wanted ? [wanted] : PRODUCTS).flatMap((product) =>
     everydayFolders(product, desktop).map((folder) => ({ product, folder })),
   );
-  const places = userDataDir ? [namedPlace(userDataDir, wanted, installed)] : installed;
-  const found = places.flatMap(({ product, folder }) => {
+  const folders = userDataDir ? [namedFolder(userDataDir, wanted, installed)] : installed;
+  const found = folders.flatMap(({ product, folder }) => {
     const packaging = /\/snap\//.test(folder) ? "-snap" : /\/\.var\/app\//.test(folder) ? "-flatpak" : "";
     return profilesIn(folder, desktop).map((entry) => ({
       ...entry,
@@ -77,7 +77,6 @@ export function findSources({ browser, userDataDir }: SourceQuery, desktop: Desk
   };
 }
 
-/** The sources as a reply lists them. */
 export function listSources(query: SourceQuery, desktop: Desktop): SourceListing {
   const { sources, denied } = findSources(query, desktop);
   const denial = denied.length > 0 ? accessDenied(denied, desktop.platform) : undefined;
@@ -120,8 +119,8 @@ export function describeSource({ browser, dir, name }: Source): string {
   return `${browser} "${dir}"${name === dir ? "" : ` (${name})`}`;
 }
 
-function productNamed(typed: string): Product {
-  const wanted = typed
+function productNamed(input: string): Product {
+  const wanted = input
     .trim()
     .toLowerCase()
     .replace(/-(?:snap|flatpak)$/, "")
@@ -129,17 +128,17 @@ function productNamed(typed: string): Product {
   const product = PRODUCTS.find(({ id, name }) => wanted === id || wanted === name.toLowerCase().replaceAll(" ", "-"));
   if (product) return product;
   const next = `Use one of ${PRODUCTS.map(({ id }) => id).join(", ")}.`;
-  throw new Failure("invalid_argument", `${JSON.stringify(shorten(typed, 80))} is not a known browser.`, next);
+  throw new Failure("invalid_argument", `${JSON.stringify(shorten(input, 80))} is not a known browser.`, next);
 }
 
-interface Place {
+interface DataFolder {
   product: Product | undefined;
   folder: string;
 }
 
-function namedPlace(folder: string, wanted: Product | undefined, installed: Place[]): Place {
+function namedFolder(folder: string, wanted: Product | undefined, installed: DataFolder[]): DataFolder {
   const real = resolveLinks(folder);
-  const known = installed.find((place) => [real, dirname(real)].includes(resolveLinks(place.folder)));
+  const known = installed.find((other) => [real, dirname(real)].includes(resolveLinks(other.folder)));
   return { product: wanted ?? known?.product, folder: real };
 }
 
@@ -152,7 +151,7 @@ function profilesIn(folder: string, desktop: Desktop): Profile[] {
     if (storePath(folder, desktop)) return chromiumProfiles(dirname(folder), [basename(folder)], desktop);
     return chromiumProfiles(folder, readdirSync(folder), desktop);
   } catch (error) {
-    // One browser that is absent or closed to us must not hide the others.
+    // One browser that is missing or unreadable must not hide the others.
     if (isDenial(error)) return [{ denied: nearestVisible(folder) }];
     if (["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return [];
     throw error;
@@ -181,7 +180,7 @@ function firefoxProfiles(root: string, index: string): Profile[] {
   const sections = index.split(/^(?=\[)/m);
   const value = (section: string, key: string): string | undefined =>
     new RegExp(`^${key}=(.*)$`, "m").exec(section)?.[1];
-  // Each installation names its own default; `Default=1` on a profile is the older mark.
+  // Each installation names its own default profile. Older versions set `Default=1` on the profile.
   const defaults = sections.filter((text) => text.startsWith("[Install")).map((text) => value(text, "Default"));
   return sections.flatMap((section) => {
     const path = value(section, "Path");

@@ -4,7 +4,7 @@ import { readCopy } from "./store-copy.ts";
 
 /** From this schema on, `expiry` is in milliseconds. */
 const MILLISECOND_SCHEMA = 16n;
-/** Any other value means that the site named none. */
+/** By stored number. Any other number means that the site set no SameSite. */
 const SAME_SITE = ["None", "Lax", "Strict"] as const;
 
 interface Row {
@@ -46,7 +46,7 @@ export function firefoxJar(store: string, scratchRoot: string, filter: CookieFil
 
 function toCookie(row: Row, ticksPerSecond: number): Cookie | undefined {
   const partitionKey = row.isPartitionedAttributeSet ? partitionOf(row) : undefined;
-  // Any other attribute marks a container, or third-party state that Firefox walled off.
+  // Any other origin attribute marks a container, or third-party state that Firefox partitioned by itself.
   if (row.originAttributes && !partitionKey) return undefined;
   return {
     domain: row.host,

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { promisify } from "node:util";
 import { Failure } from "../../../lib/base/failure.ts";
-import type { Surroundings } from "../../scratch.ts";
+import type { TimedContext } from "../../context.ts";
 import type { Cookie } from "../cookie.ts";
 import { cipherOf, labelOf, type Row, type Rows } from "./chromium-store.ts";
 import { LOGIN_INSTEAD } from "./store-copy.ts";
@@ -15,9 +15,9 @@ const SAME_SITE = ["None", "Lax", "Strict"] as const;
 export async function decryptWithKeychain(
   { schema, rows }: Rows,
   item: string,
-  around: Surroundings,
+  context: TimedContext,
 ): Promise<Cookie[]> {
-  const key = pbkdf2Sync(await keychainPassword(item, around), "saltysalt", 1003, 16, "sha1");
+  const key = pbkdf2Sync(await keychainPassword(item, context), "saltysalt", 1003, 16, "sha1");
   const plainValue = (row: Row): string => {
     if (!cipherOf(row)) return row.value;
     const cipher = createDecipheriv("aes-128-cbc", key, " ".repeat(16));
@@ -34,7 +34,7 @@ export async function decryptWithKeychain(
   });
 }
 
-async function keychainPassword(item: string, { desktop, deadline }: Surroundings): Promise<string> {
+async function keychainPassword(item: string, { desktop, deadline }: TimedContext): Promise<string> {
   deadline.waitingFor = `you to allow access to "${item}" in the Keychain`;
   try {
     const options = { env: desktop.env, signal: deadline.signal };

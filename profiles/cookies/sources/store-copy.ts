@@ -7,7 +7,7 @@ import { scratchFolder } from "../../scratch.ts";
 
 const MAX_STORE_BYTES = 512 * 1024 * 1024;
 const ATTEMPTS = 5;
-/** Without its log, a store silently gives old values. */
+/** Without its write-ahead log or journal, a store silently gives old values. */
 const SUFFIXES = ["", "-wal", "-journal"];
 
 export const LOGIN_INSTEAD = "Sign in once with `lattices browser profile login NAME`.";
@@ -16,7 +16,7 @@ export function storeFiles(path: string): string[] {
   return SUFFIXES.map((suffix) => path + suffix);
 }
 
-/** Reads a browser's SQLite store through a copy: on the live file, SQLite would meet its lock and might write. */
+/** Reads a copy of a browser's SQLite store. The live file is locked, and opening it could write to it. */
 export function readCopy<T>(path: string, scratchRoot: string, read: (database: Database) => T): T {
   using folder = scratchFolder(scratchRoot);
   const copy = join(folder.path, "store");
@@ -34,12 +34,12 @@ export function readCopy<T>(path: string, scratchRoot: string, read: (database: 
 
 function copyWhileUnchanged(path: string, copy: string): void {
   const stats = () => storeFiles(path).map((file) => statSync(file, { throwIfNoEntry: false }));
-  const stamp = (): string => JSON.stringify(stats().map((stat) => [stat?.size, stat?.mtimeMs]));
+  const fingerprint = (): string => JSON.stringify(stats().map((stat) => [stat?.size, stat?.mtimeMs]));
   if (stats().some((stat) => stat && stat.size > MAX_STORE_BYTES)) {
     throw new Failure("limit_exceeded", `${path} is larger than 512 MB.`, LOGIN_INSTEAD);
   }
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const before = stamp();
+    const before = fingerprint();
     try {
       for (const suffix of SUFFIXES) {
         rmSync(copy + suffix, { force: true });
@@ -56,7 +56,7 @@ function copyWhileUnchanged(path: string, copy: string): void {
       }
       if (errorCode(error) !== "ENOENT") throw error;
     }
-    if (stamp() === before) return;
+    if (fingerprint() === before) return;
   }
   throw unreadable(path, "its browser keeps changing it", "Try again in a moment.");
 }
