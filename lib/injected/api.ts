@@ -42,14 +42,14 @@ import {
   viewport,
 } from "./query/measure.ts";
 import { clearLabels, drawLabels } from "./query/overlay.ts";
-import { currentControls, frameDirectives, snapshot } from "./query/rendering.ts";
+import { rendering } from "./query/rendering.ts";
 import { elementById, type LabelDetail, label } from "./query/resolve.ts";
 import { search, type ViewOptions, view } from "./query/views.ts";
 import { causedCount } from "./read/changes.ts";
 import { frameIds } from "./read/discovered.ts";
 import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
-import { rowKeys } from "./refs/named-rows.ts";
 import { entryOf, noteActionOn } from "./refs/registry.ts";
+import { rowKeys } from "./refs/row-filter.ts";
 
 /** What the daemon can call in a document. Arguments and results are JSON; an element is its id. */
 export const api = {
@@ -73,7 +73,7 @@ export const api = {
   focusFacts,
   focusField,
   frameBySelector,
-  frameDirectives,
+  frameDirectives: (): string[] => rendering.frameDirectives(),
   frameObstacle,
   knownSecrets,
   locate,
@@ -94,7 +94,7 @@ export const api = {
   focusSignature,
   causedCount,
   search,
-  snapshot,
+  snapshot: (whole: boolean, heldVersion: number) => rendering.snapshot(whole, heldVersion),
   viewport,
   endAction,
   acceptsDrop,
@@ -127,7 +127,7 @@ export const elements = {
   label,
   closest,
   conceal,
-  currentControls,
+  currentControls: (probe: boolean) => rendering.controls(probe),
   elementAt,
   focusedElement,
   frameIds,

@@ -1,15 +1,15 @@
+import { flush, listen, onStop, page, report, stop } from "./record/channel.ts";
 import { recordHovering } from "./record/hovering.ts";
-import { flush, listen, onStop, page, report, stop } from "./record/link.ts";
-import { frameSelector } from "./record/naming.ts";
+import { frameSelector } from "./record/locators.ts";
 import { recordPointing } from "./record/pointing.ts";
 import { recordScrolling } from "./record/scrolling.ts";
 import { noteFiles, recordTyping } from "./record/typing.ts";
 
-/** Joins our world in each document of a tab, only while that tab is being recorded. */
+/** Loaded into the isolated world of each document in a tab, only while that tab is being recorded. */
 
 const INSPECTION_PAUSE_MS = 300;
 
-/** A person's actions are not preceded by a snapshot, so the daemon is asked to look whenever elements arrive. */
+/** No snapshot precedes a person's actions, so the daemon is asked to inspect elements as they are added. */
 function askForInspections(): void {
   let isDue = false;
   const ask = (whole: boolean): void => {
@@ -22,7 +22,7 @@ function askForInspections(): void {
   });
   observer.observe(document, { subtree: true, childList: true });
   onStop(() => observer.disconnect());
-  // Attaching a shadow root or a listener is no mutation.
+  // Attaching a shadow root or a listener causes no mutation.
   listen("DOMContentLoaded", () => ask(true));
   const seenTags = new Set<string>();
   const lookInto = ({ target }: Event): void => {
@@ -39,7 +39,7 @@ const recorder = {
   flush,
   frameSelector,
 
-  /** A file input outside the document sends the window no event. */
+  /** Events from a detached file input do not reach the window. */
   watchChooser(input: HTMLInputElement): void {
     const note = (): void => {
       if (!input.isConnected) noteFiles(input);

@@ -4,10 +4,11 @@ import { listenForActivity } from "./act/activity.ts";
 import { listenForClicks, takeClicked } from "./act/click-guard.ts";
 import { listenForDownloads, listenForDrags } from "./act/transfer.ts";
 import { api, elements, type PageApi } from "./api.ts";
-import { isSmallPage, setDocumentKey } from "./query/rendering.ts";
+import { rendering } from "./query/rendering.ts";
 import { takeAddedRoot } from "./read/changes.ts";
 import { adopt, type Discovery } from "./read/discovered.ts";
 import { listenForPasswords, typedPasswords } from "./read/secrets.ts";
+import { setDocumentKey } from "./refs/registry.ts";
 import { Refused } from "./refusal.ts";
 
 /** Runs in a world of its own in every document, where the page can neither see nor patch it. */
@@ -50,7 +51,7 @@ const world = {
     const added = takeAddedRoot();
     const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
     if ((load?.decodedBodySize ?? 0) > MAX_INSPECTED_BYTES) return null;
-    return whole || ((takeClicked() || added) && isSmallPage()) ? document : (added ?? null);
+    return whole || ((takeClicked() || added) && rendering.isSmall) ? document : (added ?? null);
   },
 
   adopt(discoveries: Discovery[], ...nodes: Node[]): void {

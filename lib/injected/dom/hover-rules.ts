@@ -1,4 +1,4 @@
-/** What the style sheets reveal under the pointer: menus and row actions that no script or role announces. */
+/** Finds what `:hover` rules reveal: menus and row actions that have no listener or role. */
 
 interface HoverRule {
   trigger: string;
@@ -8,7 +8,7 @@ interface HoverRule {
 const rulesBySheet = new WeakMap<CSSStyleSheet, { count: number; rules: HoverRule[] }>();
 
 export interface HoverMap {
-  /** Elements that are worth hovering. */
+  /** Elements that reveal something hidden when they are hovered. */
   triggers: Set<Element>;
   revealed: Set<Element>;
 }
@@ -24,7 +24,7 @@ export function mapHovers(root: Document | ShadowRoot, map: HoverMap): void {
         if (source && !element.checkVisibility({ visibilityProperty: true })) map.triggers.add(source);
       }
     } catch {
-      // Taking ":hover" out can leave a selector that does not parse.
+      // Removing ":hover" can leave an invalid selector.
     }
   }
 }

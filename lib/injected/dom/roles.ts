@@ -33,7 +33,7 @@ export function explicitRole(element: Element): string | undefined {
   return element.getAttribute("role")?.trim().toLowerCase().split(/\s+/)[0];
 }
 
-/** The role of an element that its markup makes a control. */
+/** The ARIA role of an element that its tag or attributes make interactive. Undefined for any other. */
 export function controlRole(element: Element, tag: string = element.localName): string | undefined {
   if (!element.hasAttributes()) return nativeRole(element, tag);
   const explicit = explicitRole(element);

@@ -3,7 +3,7 @@ const UNPRINTABLE = /[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u00ad\u200b\ue000-\uf8ff\u
 // biome-ignore lint/suspicious/noControlCharactersInRegex: as above
 const UNTIDY = /\s\s|[^\S ]|[\x00-\x1f\x7f-\x9f\u00ad\u200b\ue000-\uf8ff]/;
 
-/** Text without control characters (our markers among them) and icon-font glyphs. */
+/** Removes icon-font glyphs and control characters, so that page text cannot forge our markers. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, "");
 }
@@ -26,7 +26,7 @@ export function generatedText(element: Element, pseudo: "::before" | "::after"):
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (content === "none" || content === "normal" || style.display === "none") return "";
-  // What follows a slash is the text for those who cannot see what precedes it.
+  // In `content`, what follows a slash is the alt text of what precedes it.
   const parts: string[] = content.match(/url\("(?:[^"\\]|\\.)*"\)|"(?:[^"\\]|\\.)*"|\//g) ?? [];
   return parts
     .slice(parts.indexOf("/") + 1)

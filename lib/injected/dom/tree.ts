@@ -1,8 +1,8 @@
 import { isShadowedForm, ofForm } from "./forms.ts";
 
-/** The document as it is drawn: through shadow roots, open and closed, and through slots. */
+/** Traverses the flat tree: through shadow roots, open and closed, and through slots. */
 
-// The walk asks these of every node, and a look-up on the window is slow.
+// Cached, because the walk reads these for every node and global lookups are slow.
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const SLOT = HTMLSlotElement.prototype;
 const { getPrototypeOf } = Object;
@@ -13,7 +13,7 @@ export const MAX_DEPTH = 200;
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 const closedSlots = new WeakMap<Node, HTMLSlotElement>();
 
-/** Only the debugger can reach a closed root; the daemon hands each one over. */
+/** Only CDP can reach a closed shadow root, so the daemon passes each one in. */
 export function adoptClosedRoot(root: ShadowRoot): void {
   closedRoots.set(root.host, root);
 }
@@ -40,20 +40,20 @@ export function forEachChild(element: Element, visit: (child: Node) => void): vo
     }
     return;
   }
-  visitFrom((shadowOf(element) ?? element).firstChild, visit);
+  visitSiblings((shadowOf(element) ?? element).firstChild, visit);
 }
 
-function visitFrom(first: Node | null, visit: (child: Node) => void): void {
+function visitSiblings(first: Node | null, visit: (child: Node) => void): void {
   for (let node = first; node; ) node = visitOrEnter(node, visit);
 }
 
-/** Returns the next sibling. */
+/** Visits `node`, or its children if it is a shadowed form. Returns the next sibling. */
 function visitOrEnter(node: Node, visit: (child: Node) => void): Node | null {
   if (!isShadowedForm(node)) {
     visit(node);
     return node.nextSibling;
   }
-  if (ofForm(node, "checkVisibility").call(node)) visitFrom(ofForm(node, "firstChild"), visit);
+  if (ofForm(node, "checkVisibility").call(node)) visitSiblings(ofForm(node, "firstChild"), visit);
   return ofForm(node, "nextSibling");
 }
 
@@ -87,7 +87,7 @@ export function elementAt(x: number, y: number): Element | undefined {
   return element;
 }
 
-/** A hit on slotted text is reported as a hit on the host, whatever the shadow root wraps the text in. */
+/** `elementFromPoint` reports slotted text as the host, even if the shadow root wraps the slot in a button. */
 function slotOfTextAt(root: ShadowRoot, x: number, y: number): Element | undefined {
   const range = new Range();
   const isHit = (node: Node): boolean => {

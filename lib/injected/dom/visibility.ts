@@ -1,29 +1,30 @@
 import { closest, isText, parentOf } from "./tree.ts";
 
-const FULLY = { opacityProperty: true, visibilityProperty: true };
-const SLACK_PX = 4;
+const PAINTED = { opacityProperty: true, visibilityProperty: true };
+const TOLERANCE_PX = 4;
+const EMPTY_CLIP = /^rect\([01]px,? [01]px,? [01]px|^inset\((?:50|100)%|^circle\(0(?:px|%)/;
 
-export function isPainted(element: Element): boolean {
-  return element.checkVisibility(FULLY);
+/** Whether an element takes part in layout. `checkVisibility` is false for `display: contents`, whose children do. */
+export function isRendered(element: Element): boolean {
+  return element.checkVisibility() || getComputedStyle(element).display === "contents";
 }
 
-/** Whether a transparent element is on its way in: animated now, or set to fade in when it is scrolled to. */
+export function isPainted(element: Element): boolean {
+  return element.checkVisibility(PAINTED);
+}
+
+/** Whether a transparent element is animating now, or is set to fade in when it is scrolled into view. */
 export function isFadingIn(element: Element, style: CSSStyleDeclaration): boolean {
   if (element.getAnimations().some((animation) => animation.playState === "running")) return true;
   const fades = /opacity|all/.test(style.transitionProperty) && Number.parseFloat(style.transitionDuration) > 0;
   return fades && /static|relative/.test(style.position) && element.getBoundingClientRect().top > innerHeight;
 }
 
-/** Whether a positioned element is clipped to nothing, or parked where no scrolling leads. */
-export function isPutAway(element: Element, style: CSSStyleDeclaration = getComputedStyle(element)): boolean {
+/** Whether a positioned element is clipped to nothing, or placed where scrolling cannot reach it. */
+export function isOffscreen(element: Element, style: CSSStyleDeclaration = getComputedStyle(element)): boolean {
   const box = element.getBoundingClientRect();
-  if (
-    /^rect\([01]px,? [01]px,? [01]px|^inset\((?:50|100)%|^circle\(0(?:px|%)/.test(
-      style.clip === "auto" ? style.clipPath : style.clip,
-    )
-  )
-    return true;
-  if (box.width === 0 || box.height === 0) return isScaledAway(element);
+  if (EMPTY_CLIP.test(style.clip === "auto" ? style.clipPath : style.clip)) return true;
+  if (box.width === 0 || box.height === 0) return isScaledToZero(element);
   if (style.backfaceVisibility === "hidden" && facesAway(element)) return true;
   // A frame that has not been laid out yet has no viewport.
   if (style.position === "fixed" && !(element as HTMLElement).offsetParent && innerWidth > 0) {
@@ -44,7 +45,7 @@ function facesAway(element: Element): boolean {
 }
 
 /** Whether a transform, its own or an ancestor's, shrinks an element to nothing. */
-export function isScaledAway(element: Element): boolean {
+export function isScaledToZero(element: Element): boolean {
   const { width, height } = element.getBoundingClientRect();
   const { offsetWidth, offsetHeight } = (width === 0 || height === 0 ? element : {}) as Partial<HTMLElement>;
   return Boolean(offsetWidth && offsetHeight);
@@ -69,36 +70,27 @@ export function hidesOwnText(element: Element, style: CSSStyleDeclaration, inlin
 /** The sides on which a scrolling element has more to show, such as "above below". */
 export function moreToScroll(element: Element): string {
   const style = getComputedStyle(element);
-  const sides = (
-    overflow: string,
-    offset: number,
-    range: number,
-    startsAtEnd: boolean,
-    names: [string, string],
-  ): string[] => {
-    if (element !== document.scrollingElement && !/auto|scroll/.test(overflow)) return [];
-    // Where content starts at the bottom or the right, the offset runs from there, below zero.
+  const sides = (overflow: string, offset: number, range: number, startsAtEnd: boolean): boolean[] => {
+    if (element !== document.scrollingElement && !/auto|scroll/.test(overflow)) return [false, false];
+    // When content starts at the bottom or the right, the scroll offset is measured from there and is negative.
     const before = startsAtEnd || offset < 0 ? range + offset : offset;
-    return names.filter((_name, side) => (side === 0 ? before : range - before) > SLACK_PX);
+    return [before > TOLERANCE_PX, range - before > TOLERANCE_PX];
   };
-  const reversed = style.display.endsWith("flex") ? style.flexDirection : "";
-  const fromRight = style.writingMode === "vertical-rl" || (style.direction === "rtl") !== (reversed === "row-reverse");
-  return [
+  const flow = style.display.endsWith("flex") ? style.flexDirection : "";
+  const fromRight = style.writingMode === "vertical-rl" || (style.direction === "rtl") !== (flow === "row-reverse");
+  const hasMore = [
     ...sides(
       style.overflowY,
       element.scrollTop,
       element.scrollHeight - element.clientHeight,
-      reversed === "column-reverse",
-      ["above", "below"],
+      flow === "column-reverse",
     ),
-    ...sides(style.overflowX, element.scrollLeft, element.scrollWidth - element.clientWidth, fromRight, [
-      "left",
-      "right",
-    ]),
-  ].join(" ");
+    ...sides(style.overflowX, element.scrollLeft, element.scrollWidth - element.clientWidth, fromRight),
+  ];
+  return ["above", "below", "left", "right"].filter((_side, index) => hasMore[index]).join(" ");
 }
 
-/** Whether a person could see the element, if need be after scrolling or pointing at it. */
+/** Whether a user could see the element, possibly after scrolling or hovering. */
 export function isVisible(element: Element): boolean {
   if (getComputedStyle(element).display === "contents") {
     const parent = parentOf(element);
@@ -110,7 +102,7 @@ export function isVisible(element: Element): boolean {
   const hides = (ancestor: Element): boolean => {
     const style = getComputedStyle(ancestor);
     const positioned = /absolute|fixed/.test(style.position);
-    if (positioned && isPutAway(ancestor, style)) return true;
+    if (positioned && isOffscreen(ancestor, style)) return true;
     const root = ancestor === document.body || ancestor === document.documentElement;
     if (clipped && !root && style.overflow !== "visible" && style.display !== "inline" && isCollapsed(ancestor))
       return true;

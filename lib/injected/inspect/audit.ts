@@ -1,12 +1,12 @@
 import type Axe from "axe-core";
 import type { World } from "../world.entry.ts";
-import { nameOf } from "./naming.ts";
+import { labelOf } from "./labels.ts";
 
 declare const axe: typeof Axe;
 declare const lattices: World;
 
 const WCAG_A_AND_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
-/** Each frame is checked by itself, and these are asked of a page as a whole. */
+/** Rules about the page as a whole. Each frame is audited separately, so these run in the top frame only. */
 const PAGE_RULES = ["bypass", "document-title", "html-has-lang", "landmark-one-main", "page-has-heading-one", "region"];
 
 export interface AuditOptions {
@@ -25,7 +25,7 @@ export interface Violation {
   elements: { element: string; problem?: string }[];
 }
 
-/** Null where no callback runs, as axe would never finish. */
+/** Returns null if scripting is disabled, because axe would wait forever for its timers. */
 export async function audit({ within, bestPractices, limit }: AuditOptions): Promise<Violation[] | null> {
   if (matchMedia("(scripting: none)").matches) return null;
   const { violations } = await axe.run(within === undefined ? document : lattices.elements.byId(within), {
@@ -35,7 +35,7 @@ export async function audit({ within, bestPractices, limit }: AuditOptions): Pro
     elementRef: true,
     selectors: false,
     iframes: false,
-    // It would send requests in the page's name.
+    // Preloading would send requests on the page's behalf.
     preload: false,
   });
   return violations.map(({ id, impact, help, nodes }) => ({
@@ -44,8 +44,8 @@ export async function audit({ within, bestPractices, limit }: AuditOptions): Pro
     help,
     count: nodes.length,
     elements: nodes.slice(0, limit).map(({ element, any, all, none }) => ({
-      element: nameOf(element as Element),
-      // Several alternatives only list the ways to do what `help` asks.
+      element: labelOf(element as Element),
+      // If there are several `any` checks, they only list the ways to satisfy `help`.
       problem: (all[0] ?? none[0] ?? (any.length === 1 ? any[0] : undefined))?.message,
     })),
   }));

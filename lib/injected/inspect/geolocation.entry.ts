@@ -1,6 +1,6 @@
 /**
- * Answers the page's questions about its position, in the page's own world. Chrome's override needs the permission,
- * which is the whole browser's: granting it would give the real position to the site's pages in other tabs.
+ * Emulates geolocation in the page's main world. Chrome's own override needs the permission, which applies to the whole
+ * browser: granting it would give the real position to the site's pages in other tabs.
  */
 
 export interface Coordinates {
@@ -15,30 +15,30 @@ declare const emulatedPlace: Coordinates | null;
 const MOVE_EVENT = "lattices-move";
 
 function install(first: Coordinates): void {
-  let place: Coordinates | null = first;
+  let position: Coordinates | null = first;
   const watchers = new Map<number, PositionCallback>();
-  // Far from the browser's own ids.
+  // High enough not to collide with the ids of real watchers.
   let lastWatch = 1_000_000;
-  const tell = (callback: PositionCallback): void => {
-    const plain = { altitude: null, altitudeAccuracy: null, heading: null, speed: null, ...place };
+  const notify = (callback: PositionCallback): void => {
+    const plain = { altitude: null, altitudeAccuracy: null, heading: null, speed: null, ...position };
     const timestamp = Date.now();
     const coords = { ...plain, toJSON: () => plain } as GeolocationCoordinates;
     setTimeout(() => callback({ coords, timestamp, toJSON: () => ({ coords: plain, timestamp }) }));
   };
   performance.addEventListener(MOVE_EVENT, (event) => {
     event.preventDefault();
-    place = (event as CustomEvent<Coordinates | null>).detail;
-    if (place) watchers.forEach(tell);
+    position = (event as CustomEvent<Coordinates | null>).detail;
+    if (position) watchers.forEach(notify);
   });
   const { getCurrentPosition, watchPosition, clearWatch } = Geolocation.prototype;
   Object.assign(Geolocation.prototype, {
     getCurrentPosition(callback, ...rest) {
-      return place ? tell(callback) : getCurrentPosition.call(this, callback, ...rest);
+      return position ? notify(callback) : getCurrentPosition.call(this, callback, ...rest);
     },
     watchPosition(callback, ...rest) {
-      if (!place) return watchPosition.call(this, callback, ...rest);
+      if (!position) return watchPosition.call(this, callback, ...rest);
       watchers.set(++lastWatch, callback);
-      tell(callback);
+      notify(callback);
       return lastWatch;
     },
     clearWatch(id) {
@@ -48,7 +48,7 @@ function install(first: Coordinates): void {
   const { query } = Permissions.prototype;
   Permissions.prototype.query = async function (descriptor) {
     const status = await query.call(this, descriptor);
-    return place && descriptor.name === "geolocation"
+    return position && descriptor.name === "geolocation"
       ? Object.defineProperty(status, "state", { value: "granted" })
       : status;
   };

@@ -3,7 +3,7 @@ import { elementsAround, overflow } from "./layout.ts";
 import { store, storedNames } from "./storage.ts";
 import { vitals } from "./vitals.ts";
 
-/** Joins our world in a document when an inspect tool first needs it. */
+/** Loaded into the isolated world when an inspect tool first needs it. */
 
 const inspector = {
   audit,

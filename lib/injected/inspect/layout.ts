@@ -1,11 +1,12 @@
 import type { Rect } from "../../page-api/types.ts";
 import { forEachChild, isElement, isText } from "../dom/tree.ts";
-import { nameOf } from "./naming.ts";
+import { isPainted } from "../dom/visibility.ts";
+import { labelOf } from "./labels.ts";
 
 const LISTED_ELEMENTS = 5;
 const TOLERANCE_PX = 1;
 
-export interface Overflow {
+interface Overflow {
   /** How far the page scrolls sideways. */
   scrollsBy: number;
   count: number;
@@ -32,7 +33,7 @@ export function overflow(): Overflow {
       : [box.left + shift, box.right + shift];
     const px = Math.round(end - clientWidth);
     if (px < TOLERANCE_PX || box.width === 0) return false;
-    // Where nothing scrolls, a parked drawer or a cropped ornament is meant; words that are cut off are not.
+    // If the page does not scroll, an off-screen drawer or a cropped decoration is intended, but cut-off text is not.
     if ((fixed || scrollsBy === 0) && (start >= clientWidth - TOLERANCE_PX || !showsContent(element))) return false;
     found.set(element, Math.max(px, found.get(element) ?? 0));
     return true;
@@ -57,20 +58,21 @@ export function overflow(): Overflow {
     });
   };
   visit(root, { clipped: false, fixed: false });
-  // No box shows a pseudo-element, or what is in a closed shadow root.
+  // The cause may be a pseudo-element or inside a closed shadow root, where no box can be measured.
   if (scrollsBy && found.size === 0) found.set(innermostSpilling(root, scrollsBy), scrollsBy);
   const worst = [...found].sort(([, a], [, b]) => b - a).slice(0, LISTED_ELEMENTS);
   return {
     scrollsBy,
     count: found.size,
-    elements: worst.map(([element, px]) => ({ element: nameOf(element), px })),
+    elements: worst.map(([element, px]) => ({ element: labelOf(element), px })),
     hasViewportTag: document.querySelector("meta[name=viewport i]") !== null,
   };
 }
 
 function showsContent(element: Element): boolean {
-  if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
-  return Boolean(element.textContent.trim()) || element.matches("input, select, textarea, button");
+  return (
+    isPainted(element) && (element.textContent.trim() !== "" || element.matches("input, select, textarea, button"))
+  );
 }
 
 function innermostSpilling(element: Element, px: number): Element {
@@ -82,22 +84,16 @@ function innermostSpilling(element: Element, px: number): Element {
 
 /** For each area of the document, the smallest element that holds it, unless that is the page itself. */
 export function elementsAround(areas: Rect[]): (string | null)[] {
-  const boxes = [...document.querySelectorAll("body *")].map((element) => ({
-    element,
-    box: element.getBoundingClientRect(),
-  }));
+  const painted = [...document.querySelectorAll("body *")].filter(isPainted);
+  const boxes = painted.map((element) => ({ element, box: element.getBoundingClientRect() }));
   const slack = 3;
   return areas.map(({ x, y, width, height }) => {
     const [left, top] = [x - scrollX + slack, y - scrollY + slack];
-    const holders = boxes.filter(
-      ({ element, box }) =>
-        box.left <= left &&
-        box.top <= top &&
-        box.right >= left + width - 2 * slack &&
-        box.bottom >= top + height - 2 * slack &&
-        element.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
+    const [right, bottom] = [left + width - 2 * slack, top + height - 2 * slack];
+    const containers = boxes.filter(
+      ({ box }) => box.left <= left && box.top <= top && box.right >= right && box.bottom >= bottom,
     );
-    const smallest = holders.sort((a, b) => b.box.width * b.box.height - a.box.width * a.box.height).at(-1);
-    return smallest ? nameOf(smallest.element) : null;
+    const smallest = containers.sort((a, b) => b.box.width * b.box.height - a.box.width * a.box.height).at(-1);
+    return smallest ? labelOf(smallest.element) : null;
   });
 }

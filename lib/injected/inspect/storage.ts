@@ -11,7 +11,10 @@ export function storedNames(area: StorageArea): [name: string, chars: number][] 
   }
 }
 
-/** Sets an item, removes it if there is no value, or all if there is no name. Gives how many, or the browser's refusal. */
+/**
+ * Sets an item. Without `value` it removes the item, and without `name` it clears the area. Returns the number of items
+ * affected, or the name of the browser's exception.
+ */
 export function store({ area, name, value }: { area: StorageArea; name?: string; value?: string }): number | string {
   try {
     const storage = window[area];

@@ -1,14 +1,14 @@
 import { nextFrame } from "../act/turns.ts";
-import { nameOfNode } from "./naming.ts";
+import { labelOfNode } from "./labels.ts";
 
 const SHIFT_GAP_MS = 1000;
 const SHIFT_WINDOW_MS = 5000;
 const LISTED_SHIFTS = 3;
-/** INP leaves out the worst one of each so many interactions. */
+/** INP ignores the slowest interaction for every 50. */
 const INTERACTIONS_PER_OUTLIER = 50;
-/** Chrome keeps this many entries of a kind for observers that come late. */
+/** Chrome buffers this many entries of each type. */
 const BUFFERED_ENTRIES = 150;
-/** It keeps the first interaction, and those that take this long. */
+/** Chrome buffers the first interaction, and those that take at least this long. */
 const KEPT_FROM_MS = 104;
 
 interface Paint extends PerformanceEntry {
@@ -26,13 +26,13 @@ interface Interaction extends PerformanceEventTiming {
   interactionId: number;
 }
 
-export interface Vitals {
+interface Vitals {
   ttfb?: number;
   lcp?: { ms: number; element?: string; url?: string };
   cls: { score: number; moved: string[] };
   /** Without `ms` if no interaction was slow enough for Chrome to keep. */
   inp?: { ms?: number; event?: string; element?: string; handlersMs?: number };
-  /** Chrome has stopped keeping shifts or interactions. */
+  /** Chrome's buffer of shifts or interactions is full, so later ones are missing. */
   full: boolean;
 }
 
@@ -45,7 +45,7 @@ function buffered<Entry>(type: string): Entry[] {
 }
 
 export async function vitals(): Promise<Vitals> {
-  // Chrome makes an entry once its frame has been shown.
+  // Chrome creates an entry only after its frame has been presented.
   for (let frame = 0; frame < 3; frame++) await nextFrame();
   const [navigation] = buffered<PerformanceNavigationTiming>("navigation");
   const paint = buffered<Paint>("largest-contentful-paint").at(-1);
@@ -53,14 +53,14 @@ export async function vitals(): Promise<Vitals> {
   const events = buffered<Interaction>("event");
   return {
     ttfb: navigation?.responseStart || undefined,
-    lcp: paint && { ms: paint.startTime, element: nameOfNode(paint.element), url: paint.url || undefined },
+    lcp: paint && { ms: paint.startTime, element: labelOfNode(paint.element), url: paint.url || undefined },
     cls: worstShifts(shifts.filter(({ hadRecentInput }) => !hadRecentInput)),
     inp: worstInteraction([...events, ...buffered<Interaction>("first-input")]),
     full: Math.max(shifts.length, events.length) >= BUFFERED_ENTRIES,
   };
 }
 
-/** CLS is the sum of the worst burst of shifts. */
+/** CLS is the score of the worst session window, which is a burst of shifts. */
 function worstShifts(shifts: Shift[]): Vitals["cls"] {
   const bursts: Shift[][] = [];
   for (const shift of shifts) {
@@ -73,7 +73,7 @@ function worstShifts(shifts: Shift[]): Vitals["cls"] {
   const [worst = []] = bursts.sort((a, b) => scoreOf(b) - scoreOf(a));
   const sources = worst.toSorted((a, b) => b.value - a.value).flatMap((shift) => shift.sources);
   const moved = [...Map.groupBy(sources, ({ node }) => node)].flatMap(([node, moves]) => {
-    const name = nameOfNode(node);
+    const name = labelOfNode(node);
     const along = (axis: "x" | "y"): number =>
       moves.reduce((sum, { previousRect, currentRect }) => sum + currentRect[axis] - previousRect[axis], 0);
     // What leaves the viewport has an empty box.
@@ -86,9 +86,8 @@ function worstShifts(shifts: Shift[]): Vitals["cls"] {
 }
 
 function worstInteraction(events: Interaction[]): Vitals["inp"] {
-  const interactions = [...Map.groupBy(events, ({ interactionId }) => interactionId)].flatMap(([id, all]) =>
-    id ? [all] : [],
-  );
+  const byId = Map.groupBy(events, ({ interactionId }) => interactionId);
+  const interactions = [...byId].flatMap(([id, all]) => (id ? [all] : []));
   const count: number = Reflect.get(performance, "interactionCount") ?? interactions.length;
   if (count === 0) return undefined;
   const lengthOf = (all: Interaction[]): number => Math.max(...all.map(({ duration }) => duration));
@@ -99,7 +98,7 @@ function worstInteraction(events: Interaction[]): Vitals["inp"] {
   return {
     ms: lengthOf(worst),
     event: busiest.name,
-    element: nameOfNode(busiest.target ?? worst.find(({ target }) => target)?.target),
+    element: labelOfNode(busiest.target ?? worst.find(({ target }) => target)?.target),
     handlersMs: handlersMs(busiest),
   };
 }

@@ -1,21 +1,20 @@
-import type { Criteria, Match } from "../../page-api/types.ts";
-import { MAX_MATCHES } from "../../page-api/types.ts";
+import { type Criteria, MAX_MATCHES, type Match } from "../../page-api/types.ts";
 import { controlRole, explicitRole, headingLevel, isNamedByContent } from "../dom/roles.ts";
 import { tidy } from "../dom/text.ts";
 import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../dom/tree.ts";
-import { isVisible } from "../dom/visibility.ts";
+import { isRendered, isVisible } from "../dom/visibility.ts";
 import { type Control, describe, standInFor } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
 import { fieldSecrets } from "../read/secrets.ts";
 import { isInert, optionLabel } from "../read/states.ts";
-import { areInRow } from "../refs/named-rows.ts";
 import { entryOf } from "../refs/registry.ts";
+import { areInRow } from "../refs/row-filter.ts";
 import { Refused } from "../refusal.ts";
-import { currentControls } from "./rendering.ts";
+import { rendering } from "./rendering.ts";
 import { label } from "./resolve.ts";
 
-/** The parts between `>>>`, which inside a string or after a backslash is only text. */
-function stepsOf(selector: string): string[] {
+/** Splits a selector at each `>>>` that is not quoted or escaped. */
+function splitAtShadows(selector: string): string[] {
   const steps = [""];
   for (const [token] of selector.matchAll(/>>>|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|./gs)) {
     if (token === ">>>") steps.push("");
@@ -24,8 +23,8 @@ function stepsOf(selector: string): string[] {
   return steps;
 }
 
-/** CSS, in which `a >>> b` seeks b in the shadow root of each a, or in a itself if it has none. */
-export function select(selector: string, pierceShadow = false): Element[] {
+/** Runs a CSS selector. `a >>> b` looks for b in the shadow root of each a, or in a itself if it has none. */
+function select(selector: string, pierceShadow = false): Element[] {
   // Matching on a value's start would spell out a password one letter at a time.
   const probesValue = /\[[^\]]*[~|^$*]=/.test(selector);
   const secrets = probesValue ? fieldSecrets() : [];
@@ -33,13 +32,12 @@ export function select(selector: string, pierceShadow = false): Element[] {
     secrets.includes(element.getAttribute("value") ?? element.getAttribute("content") ?? "");
   try {
     let found: (Document | Element)[] = [document];
-    for (const step of stepsOf(selector)) {
+    for (const step of splitAtShadows(selector)) {
       const scopes = found.map((scope) => (isElement(scope) && shadowOf(scope)) || scope);
-      found = [
-        ...new Set(
-          scopes.flatMap((scope) => (pierceShadow ? queryDeep(scope, step) : [...scope.querySelectorAll(step)])),
-        ),
-      ];
+      const all = scopes.flatMap((scope) =>
+        pierceShadow ? queryDeep(scope, step) : [...scope.querySelectorAll(step)],
+      );
+      found = [...new Set(all)];
     }
     return (found as Element[]).filter((element) => !isSecret(element));
   } catch {
@@ -48,13 +46,13 @@ export function select(selector: string, pierceShadow = false): Element[] {
   }
 }
 
-/** Every element that fits, with how well its words do. */
+/** Every matching element with its rank. A lower rank is a better match of its name or text. */
 export function ranking({ selector, pierceShadow, name, role, text, row }: Criteria): [Element, number][] {
   const words = tidy(name ?? text).toLowerCase();
   let ranked: [Element, number][];
-  if (selector === undefined) ranked = byWords(words, role, name === undefined && text !== undefined);
+  if (selector === undefined) ranked = byNameOrText(words, role, name === undefined && text !== undefined);
   else {
-    currentControls(false);
+    rendering.controls(false);
     const fits = (element: Element): boolean =>
       (!role || roleOf(element) === role) &&
       (name === undefined || describe(element).name.toLowerCase() === words) &&
@@ -63,16 +61,13 @@ export function ranking({ selector, pierceShadow, name, role, text, row }: Crite
       .filter(fits)
       .map((element) => [element, 0]);
   }
-  if (row !== undefined) {
-    const inRow = areInRow(
-      ranked.map(([element]) => element),
-      row,
-    );
-    ranked = ranked.filter((_match, index) => inRow[index]);
-  }
-  return ranked;
+  if (row === undefined) return ranked;
+  const peers = ranked.map(([element]) => element);
+  const inRow = areInRow(peers, row);
+  return ranked.filter((_match, index) => inRow[index]);
 }
 
+/** Whether a match is visible, and its final rank: half a step worse if a modal dialog blocks it. */
 export function weigh([element, rank]: [Element, number], { selector }: Criteria): Omit<Match, "id"> {
   return {
     visible: isVisible(element) || standInFor(element) !== undefined,
@@ -80,7 +75,7 @@ export function weigh([element, rank]: [Element, number], { selector }: Criteria
   };
 }
 
-/** The first `limit` elements that fit and, beyond those, as many more of the visible ones. */
+/** The first `limit` matches, and later visible ones until `limit` of those are included. */
 export function locate(criteria: Criteria, limit = MAX_MATCHES): { count: number; matches: Match[] } {
   const ranked = ranking(criteria);
   const matches: Match[] = [];
@@ -97,10 +92,8 @@ export function locate(criteria: Criteria, limit = MAX_MATCHES): { count: number
 
 function roleOf(element: Element): string | undefined {
   const explicit = explicitRole(element);
-  return (
-    controlRole(element) ??
-    (headingLevel(element, element.localName, explicit) ? "heading" : (explicit ?? element.localName))
-  );
+  const isHeading = headingLevel(element, element.localName, explicit) > 0;
+  return controlRole(element) ?? (isHeading ? "heading" : (explicit ?? element.localName));
 }
 
 /** A live collection, so that weighing a thousand matches does not search the document a thousand times. */
@@ -111,26 +104,28 @@ function isBehindModal(element: Element): boolean {
   return isInert(element) || (hasModal && !closest(element, (ancestor) => ancestor.matches("dialog:modal")));
 }
 
-function byWords(words: string, role: string | undefined, inPart: boolean): [Element, number][] {
-  const controls = currentControls(true).filter((control) => !role || control.role === role);
+function byNameOrText(words: string, role: string | undefined, allowsSubstring: boolean): [Element, number][] {
+  const controls = rendering.controls(true).filter((control) => !role || control.role === role);
   const named = controls.filter((control) => (!words && role) || control.name.toLowerCase() === words);
   // A dialog is often named after the button that it holds.
   if (named.length) return named.map((control) => [control.element, control.role === "dialog" ? 1 : 0]);
-  const prompting = controls.filter(({ element }) => tidy(element.getAttribute("placeholder")).toLowerCase() === words);
-  if (words && prompting.length) return prompting.map((control) => [control.element, 0]);
+  const byPlaceholder = controls.filter(
+    ({ element }) => tidy(element.getAttribute("placeholder")).toLowerCase() === words,
+  );
+  if (words && byPlaceholder.length) return byPlaceholder.map((control) => [control.element, 0]);
   const containing = textContaining(words).filter((element) => !role || closest(element, (up) => roleOf(up) === role));
   const exact = containing.filter(
     (element) => tidy((element as HTMLElement).innerText ?? element.textContent).toLowerCase() === words,
   );
-  if (exact.length === 0 && inPart) refuseNativeOption(controls, words);
-  if (exact.length || !inPart) return withinControls(exact).map((element) => [element, 1]);
-  const partly = controls.filter((control) => control.name.toLowerCase().includes(words));
-  return partly.length
-    ? partly.map((control) => [control.element, 2])
+  if (exact.length === 0 && allowsSubstring) refuseNativeOption(controls, words);
+  if (exact.length || !allowsSubstring) return withinControls(exact).map((element) => [element, 1]);
+  const bySubstring = controls.filter((control) => control.name.toLowerCase().includes(words));
+  return bySubstring.length
+    ? bySubstring.map((control) => [control.element, 2])
     : withinControls(containing).map((element) => [element, 3]);
 }
 
-/** The list of a native select is no part of the page, and a near match elsewhere would be the wrong thing to click. */
+/** A native select's popup is outside the page and cannot be clicked. A partial match elsewhere would be wrong. */
 function refuseNativeOption(controls: Control[], words: string): void {
   const hasOption = (element: Element): boolean =>
     element instanceof HTMLSelectElement &&
@@ -143,9 +138,8 @@ function refuseNativeOption(controls: Control[], words: string): void {
 
 /** Text inside a button or a link stands for that control. */
 function withinControls(elements: Element[]): Element[] {
-  return [
-    ...new Set(elements.map((element) => closest(element, (up) => isNamedByContent(controlRole(up) ?? "")) ?? element)),
-  ];
+  const isControl = (element: Element): boolean => isNamedByContent(controlRole(element) ?? "");
+  return [...new Set(elements.map((element) => closest(element, isControl) ?? element))];
 }
 
 /** The innermost visible elements whose text holds `words`. */
@@ -157,7 +151,7 @@ function textContaining(words: string): Element[] {
       roots.push(element);
       return "";
     }
-    if (!element.checkVisibility() && getComputedStyle(element).display !== "contents") return "";
+    if (!isRendered(element)) return "";
     const before = found.length;
     let text = "";
     forEachChild(element, (child) => {
@@ -167,7 +161,7 @@ function textContaining(words: string): Element[] {
     text = text.replace(/\s+/g, " ");
     if (text.toLowerCase().includes(words) && isVisible(element))
       found.push(element instanceof HTMLSlotElement ? (element.parentElement ?? element) : element);
-    // Only its ends can be part of a match further up.
+    // Only the two ends of this text can be part of a match in an ancestor.
     return text.length > 4 * words.length
       ? `${text.slice(0, 2 * words.length)}\0${text.slice(-2 * words.length)}`
       : text;

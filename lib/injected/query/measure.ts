@@ -7,8 +7,8 @@ import { surfaceOf } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
 import { isSecretField, maskedAttribute, maskedMarkup } from "../read/secrets.ts";
 import { fieldValue } from "../read/states.ts";
-import { entryOf } from "../refs/registry.ts";
-import { currentControls, markedId } from "./rendering.ts";
+import { entryOf, markedId } from "../refs/registry.ts";
+import { rendering } from "./rendering.ts";
 import { elementById } from "./resolve.ts";
 
 const WIDEST_SCROLLBAR_PX = 30;
@@ -23,20 +23,14 @@ export interface Viewport extends Size {
 }
 
 export function viewport(): Viewport {
-  const {
-    offsetLeft: x = 0,
-    offsetTop: y = 0,
-    width = innerWidth,
-    height = innerHeight,
-    scale = 1,
-  } = visualViewport ?? {};
+  const { offsetLeft = 0, offsetTop = 0, width = innerWidth, height = innerHeight, scale = 1 } = visualViewport ?? {};
   // The visual viewport leaves out the scrollbars, which a screenshot includes.
   const withBar = (visual: number, inner: number): number => (inner - visual < WIDEST_SCROLLBAR_PX ? inner : visual);
   const root = document.scrollingElement ?? document.documentElement;
   return {
     width: innerWidth,
     height: innerHeight,
-    visible: { x, y, width: withBar(width, innerWidth), height: withBar(height, innerHeight) },
+    visible: { x: offsetLeft, y: offsetTop, width: withBar(width, innerWidth), height: withBar(height, innerHeight) },
     scroll: { x: scrollX, y: scrollY },
     document: {
       width: Math.max(root?.scrollWidth ?? 0, innerWidth),
@@ -47,23 +41,19 @@ export function viewport(): Viewport {
   };
 }
 
-function rectOf(element: Element): Rect {
-  const { x, y, width, height } = surfaceOf(element).getBoundingClientRect();
+export function boxOf(id: number): Rect {
+  const { x, y, width, height } = surfaceOf(elementById(id)).getBoundingClientRect();
   return { x, y, width, height };
 }
 
-export function boxOf(id: number): Rect {
-  return rectOf(elementById(id));
-}
-
-/** An element, or the frame in which to look further. */
+/** An element, or the child frame in which to continue the search. */
 export type Found = { id: number } | { frameId: string } | null;
 
 function found(element: Element | undefined): Found {
   if (!element) return null;
   const frameId = frameIds.get(element);
   if (frameId) return { frameId };
-  currentControls(false);
+  rendering.controls(false);
   return { id: entryOf(element).id };
 }
 
@@ -105,7 +95,7 @@ export function queryFields(id: number, fields: QueryField[], attributes: string
 
 /** The controls that can be seen within `area` of the viewport, and where. */
 export function controlsIn(area: Rect | null): { markedId: string; box: Rect }[] {
-  return currentControls(true).flatMap(({ element }) => {
+  return rendering.controls(true).flatMap(({ element }) => {
     const [box] = surfaceOf(element).getClientRects();
     const { x, y, width, height } = area ?? viewport().visible;
     if (!box || box.right <= x || box.bottom <= y || box.left >= x + width || box.top >= y + height) return [];
@@ -138,7 +128,7 @@ export function appearance(id: number): { visible: boolean; opacity: number } {
   return { visible: isVisible(surface), opacity };
 }
 
-/** A capture beyond the viewport takes the page's scrollbars away until its next layout, so this causes one. */
+/** Forces a layout, because a capture beyond the viewport removes the page's scrollbars until the next one. */
 export function restoreScrollbars(): void {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(":root { min-width: 1px !important }");

@@ -1,25 +1,25 @@
 import { shorten } from "../../base/text.ts";
 import { controlRole } from "../dom/roles.ts";
 import { controlDetails, controlMarkup, describe } from "../read/controls.ts";
-import { entryById, entryOf } from "../refs/registry.ts";
+import { entryById, entryOf, markedId } from "../refs/registry.ts";
 import { Refused } from "../refusal.ts";
-import { currentControls, markedId } from "./rendering.ts";
+import { rendering } from "./rendering.ts";
 
 const MAX_LABEL_CHARS = 80;
 
-/** The element that has the meaning of `id` now. */
+/** The element that `id` refers to now. Throws `stale_ref` if there is none. */
 export function elementById(id: number): Element {
-  currentControls(false);
+  rendering.controls(false);
   const entry = entryById(id);
   if (entry?.element?.isConnected) return entry.element;
   const was = entry
     ? `The ${entry.role} ${JSON.stringify(shorten(entry.name, MAX_LABEL_CHARS))}${inRow(entry.keys, 3)}`
     : "The element";
-  const successor = entry?.successor?.element;
-  if (!successor?.isConnected) {
+  const replacement = entry?.replacement?.element;
+  if (!replacement?.isConnected) {
     throw new Refused("stale_ref", `${was} is no longer on the page.`, "Take a new browser_snapshot.");
   }
-  const message = `${was} has changed; in its place is ${label(successor) + inRow(entry?.successor?.keys, 3)}.`;
+  const message = `${was} has changed; in its place is ${label(replacement) + inRow(entry?.replacement?.keys, 3)}.`;
   throw new Refused("stale_ref", message, "Use the new ref if that is what you mean, or take a new browser_snapshot.");
 }
 
@@ -38,6 +38,6 @@ export function label(element: Element, detail: LabelDetail = "name"): string {
   const states = detail === "states" && controlRole(element) ? controlDetails({ element, role, name }, {}) : "";
   const brief = states.replace(/ options="(?:[^"\\]|\\.)*"/, "").replace(/ value="(?:[^"\\]|\\.){81,}"/, "");
   const row =
-    detail === "row" && !entry.isLone && (role !== "link" || element.closest("tr, li")) ? inRow(entry.keys) : "";
+    detail === "row" && !entry.hasUniqueName && (role !== "link" || element.closest("tr, li")) ? inRow(entry.keys) : "";
   return controlMarkup({ role, name: shorten(name, MAX_LABEL_CHARS) }, markedId(element), brief) + row;
 }

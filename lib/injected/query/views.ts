@@ -2,24 +2,25 @@ import { aroundMatches, linesHolding } from "../../markup/excerpt.ts";
 import { FRAME_DIRECTIVE, REF, REF_PATTERN } from "../../page-api/types.ts";
 import type { Control } from "../read/controls.ts";
 import { Walk, type WalkOptions } from "../read/walk.ts";
-import { currentControls, markedId } from "./rendering.ts";
+import { markedId } from "../refs/registry.ts";
+import { rendering } from "./rendering.ts";
 import { elementById } from "./resolve.ts";
 
 export type ViewOptions = Pick<WalkOptions, "links" | "allOptions" | "plain" | "unlimited">;
 
-/** A rendering of one element, or in another manner, that leaves the current one as it is. */
+/** Renders one element, or the document with other options, without affecting the cached rendering. */
 export function view(root: Element, options: ViewOptions): string[] {
-  if (!options.plain) currentControls(true);
+  if (!options.plain) rendering.controls(true);
   const controls: Control[] = [];
   const raw = new Walk({ ...options, onControl: (control) => controls.push(control) - 1 }).lines(root);
-  const mark = (_match: string, place: string): string =>
-    REF + markedId((controls[Number(place)] as Control).element) + REF;
+  const mark = (_match: string, index: string): string =>
+    REF + markedId((controls[Number(index)] as Control).element) + REF;
   return raw.map((line) => line.replace(REF_PATTERN, mark));
 }
 
 /**
- * The lines that hold `words`, or a part of them that goes on in the next line, in a document of any length and with
- * all the options of its selects. A frame's place is kept, as its lines are searched too.
+ * The lines that contain `words`, even across a line break. It searches past the length limit, and every option of a
+ * select. Frame directives are kept, so that the daemon can search those frames too.
  */
 export function search(id: number | null, words: string, options: ViewOptions): string[] {
   const root = id === null ? document.documentElement : elementById(id);

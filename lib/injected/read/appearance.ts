@@ -1,32 +1,27 @@
 import type { Region } from "../../page-api/types.ts";
-import { isCollapsed, isFadingIn, isPainted, isPutAway, isScaledAway, moreToScroll } from "../dom/visibility.ts";
+import { isCollapsed, isFadingIn, isOffscreen, isPainted, isScaledToZero, moreToScroll } from "../dom/visibility.ts";
 import { watch } from "./changes.ts";
 
-/** The walk's judgements of how an element is drawn. Each leaves a probe, as CSS alone can overturn it. */
+/** The walk's checks of how an element is drawn. Each registers a probe, as CSS can change it without a mutation. */
 
 /** `unpainted`: the element itself is not drawn, but something inside it may be. */
-export type Sight = "shown" | "unpainted" | "gone";
+type Visibility = "shown" | "unpainted" | "gone";
 
-export function sightOf(
+export function visibilityOf(
   element: Element,
   style: CSSStyleDeclaration,
   inline: boolean,
-  hoverRevealed: Set<Element>,
-): Sight {
+  revealed: Set<Element>,
+): Visibility {
   const painted = isPainted(element);
   if (!painted || !inline) watch(element, isPainted, painted);
   if (!painted) {
     if (style.display !== "contents" && !element.checkVisibility()) return "gone";
     if (style.visibility !== "visible") return "unpainted";
-    if (
-      style.opacity === "0" &&
-      !hoverRevealed.has(element) &&
-      !isFadingIn(element, style) &&
-      !isOverlaidInput(element)
-    )
-      return "gone";
+    const isTransparent = style.opacity === "0" && !revealed.has(element);
+    if (isTransparent && !isFadingIn(element, style) && !isOverlaidInput(element)) return "gone";
   }
-  const probe = inline ? undefined : isOutOfFlow(style) ? isPutAway : style.transform !== "none" && isScaledAway;
+  const probe = inline ? undefined : isOutOfFlow(style) ? isOffscreen : style.transform !== "none" && isScaledToZero;
   if (!probe) return "shown";
   const away = probe(element);
   watch(element, probe, away);
@@ -37,13 +32,13 @@ function isOutOfFlow({ position }: CSSStyleDeclaration): boolean {
   return position === "absolute" || position === "fixed";
 }
 
-/** A transparent input laid over its drawing still takes the click. */
+/** A transparent input that lies over a styled replacement still receives the click. */
 function isOverlaidInput(element: Element): boolean {
   return element.matches("select, input:is([type=checkbox], [type=radio], [type=file], [type=range])");
 }
 
-/** The root's overflow belongs to the viewport, and so does the body's unless the root has its own. */
-export function clips(element: Element, style: CSSStyleDeclaration): boolean {
+/** The root's overflow applies to the viewport, and so does the body's unless the root sets its own. */
+export function clipsContent(element: Element, style: CSSStyleDeclaration): boolean {
   if (style.overflow === "visible" || element === document.documentElement) return false;
   if (element.localName === "img") return false;
   return element !== document.body || getComputedStyle(document.documentElement).overflow !== "visible";
@@ -68,12 +63,8 @@ export function isDialog(tag: string, role: string | undefined): boolean {
   return tag === "dialog" || role === "dialog" || role === "alertdialog";
 }
 
-export function regionOf(
-  element: Element,
-  tag: string,
-  role: string | undefined,
-  style: CSSStyleDeclaration,
-): Region | undefined {
+export function regionOf(element: Element, role: string | undefined, style: CSSStyleDeclaration): Region | undefined {
+  const tag = element.localName;
   if (tag === "main" || role === "main") return "main";
   if (isDialog(tag, role)) return "modal";
   if (tag !== "div" || style.position !== "fixed" || style.zIndex === "auto") return undefined;

@@ -1,14 +1,11 @@
 import { headingLevel } from "../dom/roles.ts";
-import { fenced, heading, prefixed, sideBySide } from "./lines.ts";
+import { isStructure, prefixed } from "./lines.ts";
 
-/** Gives the lines of a block the Markdown shape of its element. */
-export function shaped(
-  element: Element,
-  tag: string,
-  role: string | undefined,
-  style: CSSStyleDeclaration,
-  lines: string[],
-): string[] {
+const MAX_JOINED_CHARS = 300;
+
+/** Formats a block's lines as the Markdown for its element. */
+export function formatBlock(element: Element, style: CSSStyleDeclaration, lines: string[], role?: string): string[] {
+  const tag = element.localName;
   const level = headingLevel(element, tag, role);
   if (level) return heading(lines, level);
   if (tag === "pre" && (lines.length > 1 || !style.display.startsWith("inline"))) return fenced(lines);
@@ -18,7 +15,28 @@ export function shaped(
   return isFlexRow ? sideBySide(lines, element.childNodes.length) : lines;
 }
 
-/** The markers of list items, which are asked for in order. */
+function heading(lines: string[], level: number): string[] {
+  if (lines.length === 0 || lines.some(isStructure)) return lines;
+  return [`${"#".repeat(level)} ${lines.join(" ")}`];
+}
+
+function fenced(lines: string[]): string[] {
+  const last = lines.findLastIndex(Boolean);
+  if (last === -1) return [];
+  const longest = lines.reduce((most, line) => Math.max(most, /^\s*(`*)/.exec(line)?.[1]?.length ?? 0), 2);
+  const fence = "`".repeat(longest + 1);
+  return [fence, ...lines.slice(lines.findIndex(Boolean), last + 1), fence];
+}
+
+/** Joins the items of a flex row into one line, as they are drawn, unless they are Markdown blocks themselves. */
+function sideBySide(lines: string[], items: number): string[] {
+  if (lines.length < 2 || lines.length > items || lines.some((line) => isStructure(line) || line.startsWith("- ")))
+    return lines;
+  const joined = lines.join(" ");
+  return joined.length > MAX_JOINED_CHARS ? lines : [joined];
+}
+
+/** Numbers list items. Call `next` in document order. */
 export class Bullets {
   readonly #ordinals = new WeakMap<Element, number>();
 

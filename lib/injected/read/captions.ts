@@ -6,7 +6,7 @@ import { dependsOn } from "./changes.ts";
 const MAX_CAPTION_CHARS = 50;
 const MAX_WRAPPERS = 2;
 
-/** The words beside a field that nothing ties to it, which a person reads as its label all the same. */
+/** The text beside a field that a user reads as its label, although no markup associates the two. */
 export function captionOf(field: Element, role: string): string {
   const sides = ["previousSibling", "nextSibling"] as const;
   const isToggle = /checkbox|radio|switch/.test(role);
@@ -15,16 +15,14 @@ export function captionOf(field: Element, role: string): string {
     const parent = parentOf(wrapper);
     for (const side of isToggle ? sides.toReversed() : sides) {
       const node = neighbour(wrapper, side);
-      // What follows a text field is its unit or its help, unless it is a floating label.
+      // Text after a text field is a unit or help text, unless it is a floating label.
       const isCaption = isToggle || side === "previousSibling" || node instanceof HTMLLabelElement;
-      const words = node && isCaption ? wordsIn(node) : "";
+      const words = node && isCaption ? captionText(node) : "";
       if (words && parent) dependsOn(field, parent);
       if (words) return words;
     }
-    wrapper =
-      parent && !tidy(parent.textContent.replace(field.textContent, "")) && !parent.querySelectorAll(NESTED_CONTROL)[1]
-        ? parent
-        : undefined;
+    const addsText = !parent || tidy(parent.textContent.replace(field.textContent, ""));
+    wrapper = addsText || parent.querySelectorAll(NESTED_CONTROL)[1] ? undefined : parent;
   }
   return "";
 }
@@ -35,13 +33,13 @@ function neighbour(start: Node, side: "previousSibling" | "nextSibling"): Node |
   return node;
 }
 
-function wordsIn(node: Node): string {
+function captionText(node: Node): string {
   if (isElement(node)) {
-    const isTaken =
+    const hasOtherPurpose =
       node.matches(`${NESTED_CONTROL}, h1, h2, h3, form`) ||
       node.querySelector(NESTED_CONTROL) ||
       (node as HTMLLabelElement).control;
-    if (isTaken || !node.checkVisibility({ visibilityProperty: true })) return "";
+    if (hasOtherPurpose || !node.checkVisibility({ visibilityProperty: true })) return "";
   }
   const words = tidy(isElement(node) ? (node as HTMLElement).innerText : node.textContent).replace(/ ?[:*]+$/, "");
   return words.length <= MAX_CAPTION_CHARS && /\p{L}/u.test(words) ? words : "";

@@ -1,14 +1,14 @@
 import { isShadowedForm } from "../dom/forms.ts";
 import { forEachChild, isElement, parentOf } from "../dom/tree.ts";
-import { attributeChange, causedChanges } from "./marks.ts";
+import { causedChanges, noteChangeCause } from "./marks.ts";
 import { noteAlert } from "./remarks.ts";
 import { markPassword } from "./secrets.ts";
 
 /** Which parts of the document have changed since they were rendered. */
 export interface Changes {
-  /** Elements whose whole content must be rendered again. */
+  /** Elements whose whole subtree must be rendered again. */
   stale: Set<Element>;
-  /** Elements that must be put together again, from children that may be as they were. */
+  /** Stale elements and the ancestors of any change. Their other children can come from the cache. */
   touched: Set<Element>;
   everything: boolean;
 }
@@ -16,7 +16,7 @@ export interface Changes {
 type Probe = (element: Element) => unknown;
 
 const MAX_TRACKED_NODES = 2000;
-/** A class on an element this big, such as `modal-open` on the body, is left to the probes. */
+/** A class or style change on an element this big, such as `modal-open` on the body, is left to the probes. */
 const BIG_SUBTREE_ELEMENTS = 500;
 
 const dependents = new WeakMap<Element, Set<Element>>();
@@ -25,7 +25,7 @@ let changes = noChanges(true);
 let added: Element[] = [];
 let count = 0;
 const restyled = new WeakMap<Node, number>();
-const observer = new MutationObserver((records) => records.forEach(note));
+const observer = new MutationObserver((records) => records.forEach(onMutation));
 
 function noChanges(everything = false): Changes {
   return { stale: new Set(), touched: new Set(), everything };
@@ -41,25 +41,25 @@ export function observe(root: Document | ShadowRoot): void {
   });
 }
 
-function note({ type, target, attributeName, oldValue, addedNodes, removedNodes }: MutationRecord): void {
+function onMutation({ type, target, attributeName, oldValue, addedNodes, removedNodes }: MutationRecord): void {
   const element =
     !isShadowedForm(target) && isElement(target) ? target : (parentOf(target) ?? (target as ShadowRoot).host);
   if (attributeName && element?.getAttribute(attributeName) === oldValue) return;
   count++;
-  if (element) attributeChange(element, type !== "attributes");
+  if (element) noteChangeCause(element, type !== "attributes");
   if (attributeName === "type" && oldValue === "password") markPassword(element);
   if (attributeName === "style") restyled.set(target, performance.now());
-  const arrivals = [...addedNodes].flatMap((node) =>
+  const addedElements = [...addedNodes].flatMap((node) =>
     isShadowedForm(node) ? (element ?? []) : isElement(node) ? node : [],
   );
   if (element && type !== "attributes")
-    for (const changed of arrivals.length ? arrivals.slice(0, 3) : [element]) noteAlert(changed);
-  if (added.length <= MAX_TRACKED_NODES) added.push(...arrivals.slice(0, MAX_TRACKED_NODES + 1));
+    for (const changed of addedElements.length ? addedElements.slice(0, 3) : [element]) noteAlert(changed);
+  if (added.length <= MAX_TRACKED_NODES) added.push(...addedElements.slice(0, MAX_TRACKED_NODES + 1));
   if (changes.everything) return;
-  const sheets = [element, ...arrivals, ...removedNodes].some(
+  const changesStyleSheets = [element, ...addedElements, ...removedNodes].some(
     (node) => node instanceof HTMLStyleElement || node instanceof HTMLLinkElement,
   );
-  if (!element || sheets || changes.touched.size > MAX_TRACKED_NODES * 10) {
+  if (!element || changesStyleSheets || changes.touched.size > MAX_TRACKED_NODES * 10) {
     changes = noChanges(true);
     return;
   }
@@ -67,8 +67,8 @@ function note({ type, target, attributeName, oldValue, addedNodes, removedNodes 
   if (type === "attributes" && !(cosmetic && element.getElementsByTagName("*")[BIG_SUBTREE_ELEMENTS]))
     invalidate(element);
   else touch(element);
-  for (const arrival of arrivals) invalidate(arrival);
-  // Slotted nodes are drawn below a slot, which the mutation does not name.
+  for (const child of addedElements) invalidate(child);
+  // Slotted nodes are rendered under their slot, which the mutation record does not mention.
   if (type === "childList")
     forEachChild(element, (child) => child.parentNode !== element && isElement(child) && invalidate(child));
 }
@@ -79,12 +79,8 @@ export function invalidate(element: Element): void {
   touch(element);
 }
 
-function touch(start: Element): void {
-  for (
-    let element: Element | undefined = start;
-    element && !changes.touched.has(element);
-    element = parentOf(element)
-  ) {
+function touch(start: Element | undefined): void {
+  for (let element = start; element && !changes.touched.has(element); element = parentOf(element)) {
     changes.touched.add(element);
     for (const dependent of dependents.get(element) ?? []) invalidate(dependent);
   }
@@ -115,9 +111,9 @@ export function forgetProbes(): void {
   probes.clear();
 }
 
-/** A count that grows with each change. */
+/** Increases with each change. */
 export function mutationCount(): number {
-  observer.takeRecords().forEach(note);
+  observer.takeRecords().forEach(onMutation);
   return count;
 }
 
@@ -128,7 +124,7 @@ export function takeChanges(): Changes {
   return taken;
 }
 
-/** The smallest element that holds all that were added since the last call. */
+/** The common ancestor of all elements added since the last call. */
 export function takeAddedRoot(): Element | undefined {
   mutationCount();
   const elements = added.filter((element) => element.isConnected);
@@ -136,7 +132,7 @@ export function takeAddedRoot(): Element | undefined {
   added = [];
   if (overflowed) return document.documentElement;
   let root = elements[0];
-  for (const element of elements) while (root && !root.contains(element)) root = parentOf(root) ?? undefined;
+  for (const element of elements) while (root && !root.contains(element)) root = parentOf(root);
   return elements.length ? (root ?? document.documentElement) : undefined;
 }
 

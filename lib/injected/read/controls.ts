@@ -8,13 +8,13 @@ import { isPainted, isVisible } from "../dom/visibility.ts";
 import { captionOf } from "./captions.ts";
 import { watch } from "./changes.ts";
 import { hoverListeners, listeners } from "./discovered.ts";
-import { authoredName, hintOf, labelsOf, nameOf } from "./names.ts";
+import { accessibleName, ariaName, hintOf, labelsOf } from "./names.ts";
 import { checkedState, fieldValue, type StateOptions, statesOf } from "./states.ts";
 
 const MAX_CLICKABLE_NAME_CHARS = 100;
 const STATE_CLASS = /(?:^|\s)(?:is-)?(active|selected|on|open)(?:\s|$)/;
-/** Marks for a handler that listens on the whole document. */
-const DELEGATION_MARKS = "[data-action], [data-toggle], [data-bs-toggle]";
+/** Attributes that a delegated handler on the document looks for. */
+const DELEGATION_ATTRIBUTES = "[data-action], [data-toggle], [data-bs-toggle]";
 
 export interface Control {
   element: Element;
@@ -31,15 +31,15 @@ export function controlName(element: Element, role: string): string {
     role === "textbox" && element.matches(CODE_EDITOR)
       ? element.querySelector("[aria-label]:is(textarea, [role=textbox])")
       : null;
-  const drawing = (): Element | undefined => (isToggleInput(element) ? standInFor(element) : undefined);
-  const name = nameOf(element, role) || (inner ? nameOf(inner, role) : tidy(drawing()?.textContent));
+  const standIn = (): Element | undefined => (isToggleInput(element) ? standInFor(element) : undefined);
+  const name = accessibleName(element, role) || (inner ? accessibleName(inner, role) : tidy(standIn()?.textContent));
   const isField = !isNamedByContent(role) || /checkbox|radio|switch/.test(role);
   return name || !isField || role === "img"
     ? name
-    : tidy(element.getAttribute("data-placeholder")) || captionOf(drawing() ?? element, role);
+    : tidy(element.getAttribute("data-placeholder")) || captionOf(standIn() ?? element, role);
 }
 
-/** The states of a control, and what else a reader needs to tell what it is. */
+/** The text after a control's ref: its states, and any text, placeholder or hint that its name lacks. */
 export function controlDetails({ element, role, name }: Control, options: StateOptions): string {
   let details = role === "clickable" ? "" : statesOf(element, role, options);
   if (element.matches("input, select, textarea")) watch(element, fieldSignature);
@@ -48,12 +48,12 @@ export function controlDetails({ element, role, name }: Control, options: StateO
     if (/[\p{L}\d]{2}|\d/u.test(text) && !name.toLowerCase().includes(text.toLowerCase()))
       details += ` text=${quote(text)}`;
   }
-  const prompt = tidy(element.getAttribute("placeholder"));
-  if (prompt && prompt !== name && !fieldValue(element)) details += ` placeholder=${quote(prompt)}`;
-  // Many tabs and toggles tell their state only by a class.
-  const marked =
+  const placeholder = tidy(element.getAttribute("placeholder"));
+  if (placeholder && placeholder !== name && !fieldValue(element)) details += ` placeholder=${quote(placeholder)}`;
+  // Many tabs and toggles show their state only by a class.
+  const stateClass =
     details === "" && /^(?:clickable|button|link)$/.test(role) && STATE_CLASS.exec(element.getAttribute("class") ?? "");
-  if (marked) details = ` ${marked[1]}`;
+  if (stateClass) details = ` ${stateClass[1]}`;
   const hint = name ? "" : hintOf(element);
   return hint ? `${details} hint=${quote(hint)}` : details;
 }
@@ -64,7 +64,7 @@ function fieldSignature(element: Element): string {
 
 /** Whether a label's text is the name of its control, so that showing both would say it twice. */
 export function repeatsName(label: HTMLLabelElement, control: Element): boolean {
-  const authored = authoredName(control);
+  const authored = ariaName(control);
   return !authored || authored.toLowerCase() === tidy(label.textContent).toLowerCase();
 }
 
@@ -75,38 +75,40 @@ export function standInFor(input: Element): Element | undefined {
   if (isVisible(input) && isPainted(input) && input.getBoundingClientRect().width > 1) return undefined;
   const [parent, next] = [parentOf(input) ?? null, input.nextElementSibling];
   const isOnlyControl = isToggleInput(input) && parent?.querySelectorAll(NESTED_CONTROL).length === 1;
-  const drawings = isOnlyControl
-    ? [parent, next].filter((near): near is HTMLElement => near !== null && listeners.has(near) && isPlainDrawing(near))
+  const neighbours = isOnlyControl
+    ? [parent, next].filter((near): near is HTMLElement => near !== null && listeners.has(near) && canStandIn(near))
     : [];
-  return [...labelsOf(input), ...drawings].find((drawn) => isVisible(drawn) && drawn.getBoundingClientRect().width > 0);
+  return [...labelsOf(input), ...neighbours].find(
+    (drawn) => isVisible(drawn) && drawn.getBoundingClientRect().width > 0,
+  );
 }
 
-/** What takes the pointer for an element: itself, or the label that a hidden input is drawn as. */
+/** The element to point at: the element itself, or the stand-in of a hidden input. */
 export function surfaceOf(element: Element): Element {
   return standInFor(element) ?? element;
 }
 
-function isPlainDrawing(element: Element): boolean {
+function canStandIn(element: Element): boolean {
   return !controlRole(element) && !isItem(element) && element.textContent.length <= MAX_CLICKABLE_NAME_CHARS;
 }
 
-/** The hidden checkbox that a clickable element is the drawing of. */
-export function inputDrawnAs(element: Element): Element | undefined {
+/** The inverse of `standInFor`: the hidden checkbox or radio that `element` stands in for. */
+export function inputBehind(element: Element): Element | undefined {
   const inputs = [element.querySelector(":scope > input"), element.previousElementSibling];
   return inputs.find((input): input is HTMLInputElement => isToggleInput(input) && standInFor(input) === element);
 }
 
-/** Whether something that its markup does not make a control takes clicks all the same. */
-export function takesClicks(element: Element, parent: Element | undefined, startsPointerCursor: boolean): boolean {
-  const mayTake =
+/** Whether an element with no interactive role is clickable, judged by its listeners and its cursor. */
+export function isClickable(element: Element, parent: Element | undefined, startsPointerCursor: boolean): boolean {
+  const hasClickHint =
     startsPointerCursor ||
     listeners.has(element) ||
     hoverListeners.has(element) ||
-    (element.hasAttributes() && element.matches(DELEGATION_MARKS));
-  if (!mayTake) return isDelegatedTo(element, parent) && !element.querySelector(NESTED_CONTROL);
+    (element.hasAttributes() && element.matches(DELEGATION_ATTRIBUTES));
+  if (!hasClickHint) return isDelegatedTo(element, parent) && !element.querySelector(NESTED_CONTROL);
   if (element === document.body || element === document.documentElement) return false;
   if (element instanceof HTMLLabelElement && element.control) return false;
-  if (listeners.has(element) && inputDrawnAs(element)) return true;
+  if (listeners.has(element) && inputBehind(element)) return true;
   if (listeners.has(element) && isList(element)) return false;
   if (startsPointerCursor) return !wrapsOneControl(element);
   if (listeners.has(element)) return isItem(element) || !delegates(element);
@@ -118,7 +120,7 @@ function isItem(element: Element): boolean {
   return tag === "li" || tag === "tr";
 }
 
-/** Whether an element is one of the like items of a container that listens for them all. */
+/** Whether an element is an item of a list that handles its clicks by event delegation. */
 function isDelegatedTo(element: Element, list: Element | undefined): boolean {
   if (!list) return false;
   if (listeners.has(list))
@@ -134,15 +136,12 @@ function isList(container: Element): boolean {
   if (!first || !second || isItem(container) || container === document.body || first.localName !== second.localName)
     return false;
   const kind = (item: Element): string =>
-    `${item.classList[0] ?? ""}${item
-      .getAttributeNames()
-      .filter((name) => name.startsWith("data-"))
-      .slice(0, 1)}`;
-  const isMarked =
+    (item.classList[0] ?? "") + (item.getAttributeNames().find((name) => name.startsWith("data-")) ?? "");
+  const looksRepeated =
     kind(first) !== "" ||
     (container.childElementCount > 2 && container.lastElementChild?.localName === first.localName);
   return (
-    isMarked &&
+    looksRepeated &&
     kind(first) === kind(second) &&
     /^(?:div|span|a|li|article)$/.test(first.localName) &&
     first.textContent.length < 300 &&
@@ -150,7 +149,7 @@ function isList(container: Element): boolean {
   );
 }
 
-/** A listener on a container is there for what is inside it. */
+/** Whether an element's listener is probably a delegate for its descendants. */
 function delegates(element: Element): boolean {
   if (element.matches("ul, ol, table, tbody, form, main") || element.querySelector(NESTED_CONTROL)) return true;
   const { width, height } = element.getBoundingClientRect();
@@ -175,6 +174,6 @@ export function describe(element: Element): Control {
   const role = controlRole(element);
   if (role) return { element, role, name: controlName(element, role) };
   const text =
-    authoredName(element) || tidy(element.getAttribute("alt") ?? (element as HTMLElement).innerText?.slice(0, 500));
+    ariaName(element) || tidy(element.getAttribute("alt") ?? (element as HTMLElement).innerText?.slice(0, 500));
   return { element, role: element.localName.replace(/[^\w-]/g, ""), name: shorten(text, 60) };
 }

@@ -2,7 +2,7 @@ import { isShadowedForm } from "../dom/forms.ts";
 import { adoptClosedRoot } from "../dom/tree.ts";
 import { invalidate } from "./changes.ts";
 
-/** What only the debugger can find out about a document, and the daemon hands over. */
+/** Facts about a document that only CDP can discover. The daemon passes them in. */
 
 export const listeners = new WeakSet<Element>();
 export const hoverListeners = new WeakSet<Element>();

@@ -7,7 +7,7 @@ import { isPassword } from "./secrets.ts";
 const DEFAULT_LABELS: Record<string, string> = { submit: "Submit", reset: "Reset", image: "Submit" };
 
 /** `input.labels` searches the document for each input, so each root's labels are indexed once. */
-let labelIndex = new WeakMap<Node, Map<Element, HTMLLabelElement[]>>();
+let labelIndex = new WeakMap<Node, Map<Element | null, HTMLLabelElement[]>>();
 
 export function forgetLabels(): void {
   labelIndex = new WeakMap();
@@ -15,22 +15,15 @@ export function forgetLabels(): void {
 
 export function labelsOf(element: Element): HTMLLabelElement[] {
   const root = element.getRootNode() as Document | ShadowRoot;
-  let index = labelIndex.get(root);
-  if (!index) {
-    index = new Map();
-    for (const label of root.querySelectorAll("label")) {
-      const { control } = label;
-      if (control) index.set(control, [...(index.get(control) ?? []), label]);
-    }
-    labelIndex.set(root, index);
-  }
+  const index = labelIndex.get(root) ?? Map.groupBy(root.querySelectorAll("label"), (label) => label.control);
+  labelIndex.set(root, index);
   return index.get(element) ?? [];
 }
 
 /** The accessible name, by the steps of the accname specification that Chrome follows. */
-export function nameOf(element: Element, role: string): string {
+export function accessibleName(element: Element, role: string): string {
   return (
-    authoredName(element) ||
+    ariaName(element) ||
     nativeName(element) ||
     (isNamedByContent(role) && tidy(contentText(element, element))) ||
     tidy(element.getAttribute("title")) ||
@@ -38,7 +31,8 @@ export function nameOf(element: Element, role: string): string {
   );
 }
 
-export function authoredName(element: Element): string {
+/** The name from `aria-labelledby` or `aria-label`. */
+export function ariaName(element: Element): string {
   const sources = element.hasAttribute("aria-labelledby") ? element.ariaLabelledByElements : undefined;
   const referenced = sources?.map((source) => {
     dependsOn(element, source);
@@ -47,12 +41,12 @@ export function authoredName(element: Element): string {
   return tidy(referenced?.join(" ")) || tidy(element.getAttribute("aria-label"));
 }
 
-function nativeName(element: Element): string {
+function nativeName(element: Element, depth = 0): string {
   const tag = element.localName;
   if (tag === "input" || tag === "select" || tag === "textarea" || tag === "button" || tag.includes("-")) {
     const labels = labelsOf(element).map((label) => {
       dependsOn(element, label);
-      return tidy(label.getAttribute("aria-label")) || contentText(label, element);
+      return tidy(label.getAttribute("aria-label")) || contentText(label, element, false, depth);
     });
     const name = tidy(labels.join(" "));
     if (name) return name;
@@ -61,23 +55,23 @@ function nativeName(element: Element): string {
     const { type, value, alt } = element;
     if (type === "button" || type in DEFAULT_LABELS) return tidy(alt) || tidy(value) || (DEFAULT_LABELS[type] ?? "");
   }
-  return pictureName(element);
+  return imageName(element);
 }
 
-function pictureName(element: Element): string {
+function imageName(element: Element): string {
   const tag = element.localName;
   if (tag === "img" || tag === "area") return tidy(element.getAttribute("alt"));
   return element instanceof SVGElement ? tidy(element.querySelector(":scope > title")?.textContent) : "";
 }
 
-/** What `element` adds to the name of `owner`. */
-function textOf(element: Element, owner: Element, withHidden: boolean): string {
+/** The text that `element` contributes to the accessible name of `owner`. */
+function textOf(element: Element, owner: Element, withHidden: boolean, depth = 0): string {
   const role = element === owner ? undefined : controlRole(element);
   if (role && !isNamedByContent(role)) return embeddedValue(element);
   return (
     tidy(element.getAttribute("aria-label")) ||
-    (element instanceof HTMLInputElement && role === "button" ? nativeName(element) : pictureName(element)) ||
-    contentText(element, owner, withHidden) ||
+    (element instanceof HTMLInputElement && role === "button" ? nativeName(element, depth) : imageName(element)) ||
+    contentText(element, owner, withHidden, depth) ||
     (element.getAttribute("alt") === "" ? "" : (element.getAttribute("title") ?? ""))
   );
 }
@@ -88,28 +82,17 @@ function embeddedValue(element: Element): string {
   return (element as HTMLInputElement).value ?? element.textContent;
 }
 
-let depth = 0;
-
-function contentText(element: Element, owner: Element, withHidden = false): string {
+function contentText(element: Element, owner: Element, withHidden = false, depth = 0): string {
   if (depth > MAX_DEPTH) return element.textContent;
-  depth++;
-  try {
-    return textOfChildren(element, owner, withHidden);
-  } finally {
-    depth--;
-  }
-}
-
-function textOfChildren(element: Element, owner: Element, withHidden: boolean): string {
   let text = "";
   forEachChild(element, (child) => {
-    if (isText(child)) text += asDrawn(child.data, element);
+    if (isText(child)) text += applyTextTransform(child.data, element);
     if (!isElement(child) || child === owner || /^(?:script|style|title|desc)$/.test(child.localName)) return;
     const { display, visibility } = getComputedStyle(child);
     const hidden = display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true";
     // A tree item's or menu item's children are no part of its name.
     if ((hidden && !withHidden) || /^(?:group|menu)$/.test(explicitRole(child) ?? "")) return;
-    const inner = textOf(child, owner, withHidden);
+    const inner = textOf(child, owner, withHidden, depth + 1);
     const flows = /^(?:inline|contents)$/.test(display) && !/^(?:br|img|svg)$/.test(child.localName);
     text += flows && !child.hasAttribute("aria-label") ? inner : ` ${inner} `;
   });
@@ -118,7 +101,7 @@ function textOfChildren(element: Element, owner: Element, withHidden: boolean): 
   return generatedText(element, "::before") + text + generatedText(element, "::after");
 }
 
-function asDrawn(text: string, parent: Element): string {
+function applyTextTransform(text: string, parent: Element): string {
   const transform = text.trim() && getComputedStyle(parent).textTransform;
   if (transform === "capitalize") return text.replace(/(?<![\p{L}\d'’])\p{L}/gu, (letter) => letter.toUpperCase());
   return transform === "uppercase" ? text.toUpperCase() : transform === "lowercase" ? text.toLowerCase() : text;
@@ -126,30 +109,26 @@ function asDrawn(text: string, parent: Element): string {
 
 const NOISE_WORDS = /^(?:icons?|btn|button|fa[a-z]?|bi|mdi|glyphicon|lucide|svg|material|solid|regular|outlined?)$/;
 
-/** A clue to a control without a name, from the names that its author gave it or its icon. */
+/** A hint for a control with no accessible name, taken from its attributes, its classes or its icon. */
 export function hintOf(element: Element): string {
   const icon = element.querySelector("use, img, svg, i, [class*=icon]");
   const source = icon?.querySelector("use") ?? icon;
+  const iconUrl = source?.getAttribute("href") ?? source?.getAttribute("src")?.replace(/^data:.*/s, "");
+  const path = element.getAttribute("href")?.replace(/[?#].*/s, "");
   const classes = [...(icon?.classList ?? []), ...element.classList];
-  const clues = [
+  const hints = [
     tidy(element.matches("input, select, textarea") ? element.getAttribute("name") : element.textContent),
     element.getAttribute("data-tooltip") ?? element.getAttribute("data-original-title"),
     icon?.getAttribute("data-icon"),
-    /([\w-]+)(?:\.\w+)?$/.exec(
-      source?.getAttribute("href") ?? source?.getAttribute("src")?.replace(/^data:.*/s, "") ?? "",
-    )?.[1],
+    /([\w-]+)(?:\.\w+)?$/.exec(iconUrl ?? "")?.[1],
     ...classes.filter((name) => /icon|^(?:fa|bi|mdi|lucide)-/.test(name)),
     element.getAttribute("data-testid"),
     element.getAttribute("id"),
-    element
-      .getAttribute("href")
-      ?.replace(/[?#].*/s, "")
-      .split("/")
-      .findLast(Boolean),
+    path?.split("/").findLast(Boolean),
     ...classes,
   ];
-  for (const clue of clues) {
-    const words = clue?.split(/[-_\s]+/).filter((word) => word && !NOISE_WORDS.test(word));
+  for (const hint of hints) {
+    const words = hint?.split(/[-_\s]+/).filter((word) => word && !NOISE_WORDS.test(word));
     if (words?.length) return words.join(" ").slice(0, 30);
   }
   return "";

@@ -2,7 +2,7 @@ import { shorten } from "../../base/text.ts";
 import type { Splice } from "../../page-api/types.ts";
 import { tidy } from "../dom/text.ts";
 
-/** What happens during an action and leaves no trace in the page: a refused form, an alert that has gone again. */
+/** Collects what an action causes but a snapshot misses: failed form validation, and alerts that have gone again. */
 
 const MAX_REMARKS = 5;
 const ALERT = "[role=alert], [aria-live=assertive]";
@@ -21,10 +21,8 @@ function noteInvalid({ target }: Event): void {
 }
 
 export function noteAlert(changed: Element): void {
-  const alert =
-    listening && alerts.size < MAX_REMARKS
-      ? (changed.closest(ALERT) ?? changed.firstElementChild?.closest(ALERT))
-      : null;
+  if (!listening || alerts.size >= MAX_REMARKS) return;
+  const alert = changed.closest(ALERT) ?? changed.firstElementChild?.closest(ALERT);
   if (alert?.checkVisibility()) alerts.add(shorten(tidy((alert as HTMLElement).innerText), 200));
 }
 

@@ -27,7 +27,6 @@ export function checkedState(element: Element): "true" | "false" | "mixed" {
   return state === "true" || state === "mixed" ? state : "false";
 }
 
-/** What a field or an editor holds. */
 export function fieldValue(element: Element): string {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel).join(", ");
   if (element instanceof HTMLInputElement && element.files)
@@ -43,7 +42,7 @@ function codeOf(editor: Element): string {
   const lines = [...editor.querySelectorAll<HTMLElement>(EDITOR_LINE)].filter(
     (line) => !line.closest(".CodeMirror-measure"),
   );
-  // Monaco keeps its lines in any order, and places them.
+  // Monaco's lines are in no particular DOM order, and are positioned absolutely.
   if (editor.matches(".monaco-editor")) lines.sort((a, b) => a.offsetTop - b.offsetTop);
   return lines.map((line) => (line.querySelector(".cm-placeholder") ? "" : line.textContent)).join("\n");
 }
@@ -83,12 +82,12 @@ export function optionList(select: HTMLSelectElement, limit: number): string {
   return [...labels.slice(0, limit), ...more].join("|");
 }
 
-/** The words after a control's ref, each with a space before it. */
+/** A control's states as the snapshot prints them, each with a leading space. */
 export function statesOf(element: Element, role: string, options: StateOptions): string {
   let states = "";
   if (role === "link") {
-    const address = options.links && URL.parse(element.getAttribute("href") ?? "", element.baseURI)?.href;
-    if (address) states += ` ${shortAddress(address)}`;
+    const url = options.links && URL.parse(element.getAttribute("href") ?? "", element.baseURI)?.href;
+    if (url) states += ` ${shortUrl(url)}`;
     if (!element.getAttributeNames().some((name) => name.startsWith("aria-"))) return states;
   }
   const is = (attribute: string): boolean => (element.getAttribute(attribute) ?? "false") !== "false";
@@ -126,8 +125,8 @@ function fieldStates(element: Element, role: string, { allOptions }: StateOption
   return states;
 }
 
-function shortAddress(address: string): string {
-  const masked = maskUrl(address).replace(/[()\s]/g, (character) => escape(character));
+function shortUrl(url: string): string {
+  const masked = maskUrl(url).replace(/[()\s]/g, (character) => escape(character));
   const page = location.origin + location.pathname + location.search;
   if (masked.startsWith(`${page}#`)) return masked.slice(page.length);
   return masked.startsWith(`${location.origin}/`) ? masked.slice(location.origin.length) : masked;

@@ -1,7 +1,7 @@
 import { type HoverMap, mapHovers } from "../dom/hover-rules.ts";
 import { tidy } from "../dom/text.ts";
-import { listen, onStop, page, record } from "./link.ts";
-import { controlAt, nameElement } from "./naming.ts";
+import { listen, onStop, page, record } from "./channel.ts";
+import { controlAt, locatorFor } from "./locators.ts";
 
 /** A hover is recorded only once something that it revealed is pressed. */
 
@@ -36,7 +36,7 @@ function onMutations(records: MutationRecord[]): void {
   }
 }
 
-/** For each hidden layer around `pressed`, from the outside in, what the pointer was over to open it. */
+/** The elements that were hovered to reveal `pressed` and its ancestors, outermost first. */
 function openers(pressed: Element): Element[] {
   const styled: HoverMap = { triggers: new Set(), revealed: new Set() };
   mapHovers(pressed.getRootNode() as Document | ShadowRoot, styled);
@@ -53,17 +53,16 @@ function isCloseTo(passed: Element, layer: Element): boolean {
   return (layer.parentElement?.closest("tr, li") ?? layer.parentElement)?.contains(passed) ?? false;
 }
 
-/** Returns the function that records the hovers that led to `pressed`, as things stand before the press. */
+/** Finds the hovers that revealed `pressed`, before the press changes the page. The result records them. */
 export function hoversBefore(pressed: Element): () => void {
   const hovers = openers(pressed).flatMap((opener) => {
     const around = opener.contains(pressed) ? (opener.closest("tr, li") ?? opener) : opener;
-    // Until it is hovered, the text of a menu's holder is its title alone.
+    // Before the hover, the text of a menu's container is only its title.
     const title = around.contains(pressed) && firstText(around);
-    const named = title ? { place: { name: title } } : nameElement(controlAt(opener));
+    const named = title ? { place: { name: title } } : locatorFor(controlAt(opener));
     return "byPosition" in named ? [] : named;
   });
-  trail = [];
-  revealedBy = new WeakMap();
+  forgetHovers();
   return () => {
     for (const on of hovers) record({ type: "hover", on });
   };
@@ -76,17 +75,14 @@ function firstText(element: Element): string {
 }
 
 export function recordHovering(): void {
-  // The page hears of an entry before the move that made it.
-  listen("pointerover", onMove);
-  listen("pointermove", onMove);
-  listen("dragover", onMove);
-  listen("dragenter", onMove);
+  // `pointerover` and `dragenter` fire before the move event, and the page may react to them at once.
+  for (const type of ["pointerover", "pointermove", "dragover", "dragenter"] as const) listen(type, onMove);
   const observer = new MutationObserver(onMutations);
   observer.observe(document, { subtree: true, childList: true, attributeFilter: ["class", "style", "hidden"] });
   onStop(() => observer.disconnect());
 }
 
-/** After a press or a key, what appears is their doing. */
+/** Call after a press or a key, since what appears next is not caused by a hover. */
 export function forgetHovers(): void {
   trail = [];
   revealedBy = new WeakMap();

@@ -1,12 +1,12 @@
 import type { Named } from "../../page-api/recorder.ts";
 import type { Point } from "../../page-api/types.ts";
 import { tidy } from "../dom/text.ts";
+import { heldModifiers, listen, page, record, report } from "./channel.ts";
 import { forgetHovers, hoversBefore, passedElements } from "./hovering.ts";
-import { listen, page, record, report } from "./link.ts";
-import { controlAt, nameElement, nameRegion } from "./naming.ts";
+import { controlAt, locatorFor, locatorForRegion } from "./locators.ts";
 import { expectScroll, isOnScrollbar } from "./scrolling.ts";
 
-/** Clicks, drags and dropped files. An element is named when it is pressed, before the page can change it. */
+/** Records clicks, drags and dropped files. A locator is made on pointerdown, before the page can change. */
 
 const DRAG_PIXELS = 6;
 const MAX_PATH_POINTS = 20;
@@ -16,9 +16,9 @@ const BUTTONS = ["left", "middle", "right"];
 interface Press {
   element: Element;
   named: Named;
-  /** What moves if this becomes a drag, and where it was. */
+  /** The element that moves if this becomes a drag, and its parent at the start. */
   item: Element;
-  home: Element | null;
+  startParent: Element | null;
   path: Point[];
   args: Record<string, unknown>;
   recordHovers(): void;
@@ -33,11 +33,11 @@ function pointOf({ clientX, clientY }: MouseEvent): Point {
 }
 
 function itemAround(element: Element): Element {
-  const hasLikeSibling = (up: Element): boolean =>
+  const hasSimilarSibling = (up: Element): boolean =>
     [up.previousElementSibling, up.nextElementSibling].some(
       (sibling) => up.classList[0] !== undefined && sibling?.classList.contains(up.classList[0]),
     );
-  const item = page.closest(element, (up) => up.matches("[draggable=true], li, tr") || hasLikeSibling(up));
+  const item = page.closest(element, (up) => up.matches("[draggable=true], li, tr") || hasSimilarSibling(up));
   return item ?? element;
 }
 
@@ -48,22 +48,30 @@ function onDown(event: PointerEvent): void {
   holdsScrollbar = isOnScrollbar(event, hit);
   expectScroll(holdsScrollbar ? Infinity : 0);
   const element = controlAt(hit);
-  // These are recorded by the value that they end with.
+  // Selects, sliders and scrollbars are recorded by their final value instead.
   if (holdsScrollbar || !BUTTONS[event.button] || element.closest("select") || page.kindOf(element) === "direct")
     return;
-  const named = nameElement(element);
+  const named = locatorFor(element);
   const box = element.getBoundingClientRect();
   const isSurface =
     element.matches("canvas, html, body, video") ||
     (!named.place.name && Math.min(box.width, box.height) > 100 && !page.kindOf(element));
-  const modifiers = ["Control", "Alt", "Meta", "Shift"].filter((name) => event.getModifierState(name));
+  const modifiers = heldModifiers(event);
   const args = {
     button: event.button ? BUTTONS[event.button] : undefined,
     modifiers: modifiers.length ? modifiers : undefined,
     ...(isSurface && { offsetX: Math.round(start.x - box.x), offsetY: Math.round(start.y - box.y) }),
   };
   const item = itemAround(element);
-  press = { element, named, item, home: item.parentElement, path: [start], args, recordHovers: hoversBefore(element) };
+  press = {
+    element,
+    named,
+    item,
+    startParent: item.parentElement,
+    path: [start],
+    args,
+    recordHovers: hoversBefore(element),
+  };
 }
 
 function onUp(event: PointerEvent): void {
@@ -74,20 +82,20 @@ function onUp(event: PointerEvent): void {
   if (!ended) return;
   const { element, named, path, args } = ended;
   const [start, end] = [path[0] as Point, pointOf(event)];
-  const strayed = [...path, end].some(({ x, y }) => Math.hypot(x - start.x, y - start.y) >= DRAG_PIXELS);
+  const hasMoved = [...path, end].some(({ x, y }) => Math.hypot(x - start.x, y - start.y) >= DRAG_PIXELS);
   const kind = page.kindOf(element);
   const slipped =
     element.matches("a, button, input, textarea, summary") &&
     page.holds(element, page.elementAt(end.x, end.y)) &&
     Math.hypot(end.x - start.x, end.y - start.y) < 4 * DRAG_PIXELS;
   ended.recordHovers();
-  if (!strayed || slipped || kind === "text" || kind === "editor") record({ type: "click", on: named, args });
+  if (!hasMoved || slipped || kind === "text" || kind === "editor") record({ type: "click", on: named, args });
   else recordDrag(ended, end);
   forgetHovers();
 }
 
 /** What the item was dropped on. A sortable list has by then put the item itself, or a gap, under the pointer. */
-function destination({ item, home }: Press, { x, y }: Point): Element | undefined {
+function dropTarget({ item, startParent }: Press, { x, y }: Point): Element | undefined {
   const text = tidy(item.textContent);
   const isCopy = (up: Element): boolean =>
     up === item ||
@@ -95,27 +103,23 @@ function destination({ item, home }: Press, { x, y }: Point): Element | undefine
   const root = item.isConnected ? (item.getRootNode() as Document | ShadowRoot) : document;
   const beneath = root.elementsFromPoint(x, y).find((hit) => !page.closest(hit, isCopy));
   if (!beneath || !page.holds(beneath, item)) return beneath;
-  const neighbourOf = (passed: Element): Element | undefined =>
-    page.closest(
-      passed,
-      (up) => up.parentElement === item.parentElement && up.localName === item.localName && !isCopy(up),
-    );
-  const neighbour = passedElements().map(neighbourOf).findLast(Boolean);
-  return neighbour ?? (item.parentElement === home ? undefined : (item.parentElement ?? undefined));
+  const isNeighbour = (up: Element): boolean =>
+    up.parentElement === item.parentElement && up.localName === item.localName && !isCopy(up);
+  const passed = passedElements().map((element) => page.closest(element, isNeighbour));
+  const neighbour = passed.findLast(Boolean);
+  return neighbour ?? (item.parentElement === startParent ? undefined : (item.parentElement ?? undefined));
 }
 
 function recordDrag(dragged: Press, end: Point): void {
   const { named, path, isNativeDrag, element } = dragged;
-  const target = element.matches("canvas") ? undefined : destination(dragged, end);
+  const target = element.matches("canvas") ? undefined : dropTarget(dragged, end);
   if (!isNativeDrag && getSelection()?.type === "Range" && getSelection()?.containsNode(element, true)) return;
   if (target && !target.matches("html, body"))
-    return record({ type: "drag_element", on: named, onto: nameRegion(controlAt(target)) });
+    return record({ type: "drag_element", on: named, onto: locatorForRegion(controlAt(target)) });
   const stride = Math.ceil(path.length / MAX_PATH_POINTS);
   const moves = [...path.filter((_point, index) => index % stride === 0), end].map((at) => ({ type: "move", ...at }));
-  record({
-    type: "pointer_action",
-    args: { actions: [moves[0], { type: "down" }, ...moves.slice(1), { type: "up" }] },
-  });
+  const actions = [moves[0], { type: "down" }, ...moves.slice(1), { type: "up" }];
+  record({ type: "pointer_action", args: { actions } });
 }
 
 function onDragEnd(event: DragEvent): void {
@@ -124,12 +128,12 @@ function onDragEnd(event: DragEvent): void {
   const files = [...(event.dataTransfer?.files ?? [])].map(({ name }) => name);
   if (dragged) {
     // A sortable list may have moved the item even though nothing took the drop.
-    if (event.type === "dragend" && dragged.item.parentElement === dragged.home) return;
+    if (event.type === "dragend" && dragged.item.parentElement === dragged.startParent) return;
     dragged.recordHovers();
     recordDrag(dragged, pointOf(event));
   } else if (files.length) {
     const zone = page.elementAt(event.clientX, event.clientY) ?? document.body;
-    record({ type: "drag_files", on: nameRegion(controlAt(zone)), args: { files } });
+    record({ type: "drag_files", on: locatorForRegion(controlAt(zone)), args: { files } });
   } else if (event.type === "drop")
     report({ kind: "warning", message: "A drag from another frame or window is left out." });
   forgetHovers();
@@ -147,7 +151,7 @@ export function recordPointing(): void {
   listen("dragstart", (event) => {
     const [source] = event.composedPath();
     if (press && source instanceof Element)
-      Object.assign(press, { isNativeDrag: true, item: source, home: source.parentElement });
+      Object.assign(press, { isNativeDrag: true, item: source, startParent: source.parentElement });
   });
   listen("drop", onDragEnd);
   listen("dragend", onDragEnd);

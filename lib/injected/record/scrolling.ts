@@ -1,13 +1,13 @@
 import type { Named } from "../../page-api/recorder.ts";
-import { listen, onStop, page, record } from "./link.ts";
-import { nameElement } from "./naming.ts";
+import { listen, onStop, page, record } from "./channel.ts";
+import { locatorFor } from "./locators.ts";
 
-/** Scrolls that were asked for. Those that the page makes itself will happen again in a replay. */
+/** Records the user's scrolls. Those that the page makes itself will happen again in a replay. */
 
-/** A wheel's scroll glides on for a while, unless a press or a key ends it. */
-const GLIDE_MS = 2000;
+/** Momentum keeps a wheel scroll going for a while, unless a press or a key ends it. */
+const MOMENTUM_MS = 2000;
 
-let askedUntil = 0;
+let expectedUntil = 0;
 
 export function isOnScrollbar({ clientX, clientY }: MouseEvent, hit: Element): boolean {
   const root = document.documentElement;
@@ -17,8 +17,8 @@ export function isOnScrollbar({ clientX, clientY }: MouseEvent, hit: Element): b
   return clientX - left - hit.clientLeft >= hit.clientWidth || clientY - top - hit.clientTop >= hit.clientHeight;
 }
 
-export function expectScroll(forMs: number = GLIDE_MS): void {
-  askedUntil = performance.now() + forMs;
+export function expectScroll(forMs: number = MOMENTUM_MS): void {
+  expectedUntil = performance.now() + forMs;
 }
 
 export function recordScrolling(): void {
@@ -34,9 +34,9 @@ export function recordScrolling(): void {
     const region = target instanceof Element ? target : (document.scrollingElement as Element);
     const [left, top] = positions.get(region) ?? [0, 0];
     positions.set(region, [region.scrollLeft, region.scrollTop]);
-    if (performance.now() >= askedUntil) return;
+    if (performance.now() >= expectedUntil) return;
     if (last?.region !== region) {
-      const on = target === document ? undefined : nameElement(region);
+      const on = target === document ? undefined : locatorFor(region);
       last = { region, on, key: String(Math.random()) };
     }
     const args = { deltaX: region.scrollLeft - left, deltaY: region.scrollTop - top };

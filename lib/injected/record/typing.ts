@@ -1,25 +1,24 @@
 import type { Named } from "../../page-api/recorder.ts";
 import { CODE_EDITOR, isEditingHost } from "../dom/roles.ts";
 import { fieldValue, optionLabel } from "../read/states.ts";
-import { listen, onStop, page, record, report, sendSoon } from "./link.ts";
-import { nameElement } from "./naming.ts";
+import { heldModifiers, listen, onStop, page, record, report, sendSoon } from "./channel.ts";
+import { locatorFor } from "./locators.ts";
 
-/** Fields, keys and picked files. A field is recorded by what it comes to hold, not by the keys that led there. */
+/** Records fields, keys and chosen files. A field is recorded by its final value, not by each key. */
 
-const MODIFIERS = ["Control", "Alt", "Meta", "Shift"];
 const COMMAND_KEYS = /^(?:Enter|Tab|Escape|F(?:\d|1[012]))$/;
-const MOVING_KEYS = /^(?:Arrow\w+|Page(?:Up|Down)|Home|End|Backspace|Delete|Insert|ContextMenu)$/;
-/** Unless the page takes them, these work Chrome, and where they lead is recorded instead. */
+const NAVIGATION_KEYS = /^(?:Arrow\w+|Page(?:Up|Down)|Home|End|Backspace|Delete|Insert|ContextMenu)$/;
+/** Chrome's own shortcuts. Unless the page cancels one, its result is recorded instead of the key. */
 const BROWSER_SHORTCUT =
   /^(?:(?:Control|Meta)\+(?:Shift\+)?(?:[defhijlnprtw\d[\]=+-]|Tab)|Alt\+(?:d|Home|ArrowLeft|ArrowRight)|F(?:5|6|11|12))$/i;
 const FOCUSABLE =
   "body, a, button, input, select, textarea, summary, dialog, video, audio, [tabindex], [contenteditable]";
 
-/** The field that is being edited, as it was named before the edit could change its name or its row. */
+/** The field being edited, with a locator made before the edit could change its name or its row. */
 let editing: { field: Element; named: Named; key: string } | undefined;
 
-function namedForEdit(field: Element): NonNullable<typeof editing> {
-  if (editing?.field !== field) editing = { field, named: nameElement(field), key: String(Math.random()) };
+function startEditing(field: Element): NonNullable<typeof editing> {
+  if (editing?.field !== field) editing = { field, named: locatorFor(field), key: String(Math.random()) };
   return editing;
 }
 
@@ -41,7 +40,7 @@ function placeholderFor(field: Element, { place }: Named): string {
 
 function noteValue(field: Element, replacesPress?: boolean): void {
   const kind = page.kindOf(field);
-  const { named: on, key } = namedForEdit(field);
+  const { named: on, key } = startEditing(field);
   if (field instanceof HTMLSelectElement) {
     const labels = [...field.selectedOptions].map((option) => optionLabel(option) || option.value);
     return record({ type: "fill", on, key, args: { value: field.multiple ? labels : (labels[0] ?? "") } });
@@ -61,7 +60,7 @@ function noteEdit(source: Element, inputType = ""): void {
   const kind = page.kindOf(field);
   if (field instanceof HTMLInputElement && field.files) return noteFiles(field);
   if (!kind || kind === "toggle") return;
-  namedForEdit(field);
+  startEditing(field);
   // An editor makes the change itself, after the event.
   if (kind === "editor") sendSoon(() => noteValue(field, /^insert(?:LineBreak|Paragraph)$/.test(inputType)));
   else noteValue(field, inputType === "insertLineBreak");
@@ -70,7 +69,7 @@ function noteEdit(source: Element, inputType = ""): void {
 export function noteFiles(input: HTMLInputElement): void {
   const files = [...(input.files ?? [])].map(({ name }) => name);
   if (files.length)
-    record({ type: "set_file_input", on: input.isConnected ? nameElement(input) : undefined, args: { files } });
+    record({ type: "set_file_input", on: input.isConnected ? locatorFor(input) : undefined, args: { files } });
 }
 
 function onInput(event: Event): void {
@@ -87,11 +86,11 @@ function onInput(event: Event): void {
 function isCommand({ key, ctrlKey, metaKey, altKey }: KeyboardEvent, focused: Element): boolean {
   const isCharacter = [...key].length === 1;
   if (COMMAND_KEYS.test(key)) return key === "Tab" || !focused.matches("select, option");
-  if (!isCharacter && !MOVING_KEYS.test(key)) return false;
+  if (!isCharacter && !NAVIGATION_KEYS.test(key)) return false;
   const field = fieldAround(focused);
   const kind = page.kindOf(field);
   if (focused.matches("option") || kind === "select" || kind === "direct") return false;
-  // What has the focus without being able to is the host of a field that we cannot see, perhaps a password.
+  // A focused element that is not focusable is the shadow host of a field we cannot see, perhaps a password.
   if (kind !== "text" && kind !== "editor") return !isCharacter || focused.matches(FOCUSABLE);
   if (isCharacter) return ctrlKey !== metaKey && !altKey && /^[b-uw]$/i.test(key) && !/c/i.test(key);
   if (key === "Backspace") return fieldValue(field) === "";
@@ -103,13 +102,13 @@ function noteIfCancelled(event: Event): void {
   const focused = page.focusedElement();
   const field = focused && fieldAround(focused);
   if (!field || !/^(?:text|editor)$/.test(page.kindOf(field) ?? "")) return;
-  const { named: on } = namedForEdit(field);
+  const { named: on } = startEditing(field);
   const before = fieldValue(field);
   const { key = "" } = event as Partial<KeyboardEvent>;
   sendSoon(() => {
     const now = fieldValue(field);
     if (!event.defaultPrevented || now === before) return;
-    // A comma that makes a tag of the text is a command, not a deletion.
+    // A key that turns the text into a tag empties the field. Record the key, not an empty value.
     if (now === "" && /^[,; ]$/.test(key)) record({ type: "press_key", on, args: { key: keyName(key) } });
     else noteValue(field);
   });
@@ -131,11 +130,9 @@ function onKey(event: KeyboardEvent): void {
     else if (edits) noteIfCancelled(event);
     return;
   }
-  const held = MODIFIERS.filter(
-    (name) => event.getModifierState(name) && !(name === "Shift" && /^[^a-z ]$/i.test(event.key)),
-  );
+  const held = heldModifiers(event).filter((name) => !(name === "Shift" && /^[^a-z ]$/i.test(event.key)));
   const key = [...held, keyName(event.key)].join("+");
-  const named = editing?.field === field ? editing.named : field === document.body ? undefined : nameElement(field);
+  const named = editing?.field === field ? editing.named : field === document.body ? undefined : locatorFor(field);
   const press = (): void => record({ type: "press_key", on: named?.byPosition ? undefined : named, args: { key } });
   if (BROWSER_SHORTCUT.test(key)) sendSoon(() => event.defaultPrevented && press());
   else press();

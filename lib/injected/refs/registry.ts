@@ -1,30 +1,45 @@
 import { holds } from "../dom/tree.ts";
 import { type Control, describe } from "../read/controls.ts";
-import { keysOf, loneRowOf, type Row, rowAtDepth, rowsOf } from "./rows.ts";
+import { keysOf, type Row, rowAtDepth, rowsOf, uniqueControlRow } from "./rows.ts";
 
-/** An id and its one meaning: a role, a name and, where the name is not unique, the text of a row. */
-export interface Entry {
+/**
+ * A ref's id and the identity that it stands for: a role, a name and, if those are not unique, the texts of a row. When
+ * the page re-renders, the id follows the identity and not the DOM node.
+ */
+interface Entry {
   readonly id: number;
   role: string;
   name: string;
+  /** The texts that identify its row. */
   keys?: string[];
-  /** Its name is unique, so its keys only guard against its row showing another item. */
-  isLone?: boolean;
-  row?: Pick<Row, "scope" | "depth" | "isLoose">;
-  /** Undefined while no element has this meaning. */
+  /** With a unique name, `keys` only detect that the row has been reused for another item. */
+  hasUniqueName?: boolean;
+  row?: Pick<Row, "scope" | "depth" | "isSiblingRun">;
+  /** Undefined while no element has this identity. */
   element?: Element;
-  /** The session's action was in its row when the row was taken off the page. */
+  /** The last action targeted this row before the page removed it. */
   wasActedIn?: boolean;
-  /** What the element that had this meaning has become. */
-  successor?: Entry;
+  /** The entry that has taken over its element, for the stale ref error to suggest. */
+  replacement?: Entry;
 }
 
-const MAX_ORPHANS = 20_000;
+const MAX_DETACHED = 20_000;
 
 const byId = new Map<number, Entry>();
 const byElement = new WeakMap<Element, Entry>();
 let lastId = 0;
+let documentKey = 0;
 const actedOn = new Set<Element>();
+
+/** Sets the daemon's number for this document, with which it tells our ids from those of other frames. */
+export function setDocumentKey(key: number): void {
+  documentKey = key;
+}
+
+/** An element's id together with its document's key, as it is written in lines. */
+export function markedId(element: Element): string {
+  return `${documentKey}.${entryOf(element).id}`;
+}
 
 export function entryById(id: number): Entry | undefined {
   return byId.get(id);
@@ -34,7 +49,7 @@ export function entryOf(element: Element): Entry {
   return byElement.get(element) ?? register(describe(element));
 }
 
-/** Until the next snapshot, a change of this element's name or row is the doing of the session's own action. */
+/** Until the next snapshot, changes to this element's name or row are put down to the action, and keep its id. */
 export function noteActionOn(element: Element | undefined): void {
   if (element) actedOn.add(element);
   else actedOn.clear();
@@ -50,125 +65,112 @@ function register({ element, role, name }: Control): Entry {
 function bind(entry: Entry, element: Element): void {
   if (entry.element) byElement.delete(entry.element);
   entry.element = element;
-  entry.successor = undefined;
+  entry.replacement = undefined;
   byElement.set(element, entry);
 }
 
-function meaningOf({ role, name }: Pick<Control, "role" | "name">): string {
+function roleAndName({ role, name }: Pick<Control, "role" | "name">): string {
   return `${role} ${name}`;
 }
 
 function fits(entry: Entry, row: Row | undefined): boolean {
-  return entry.keys?.every((key) => row?.pieces.includes(key)) ?? true;
+  return entry.keys?.every((key) => row?.texts.includes(key)) ?? true;
 }
 
-interface Placed {
+interface Candidate {
   control: Control;
   /** Undefined where the name is unique. */
   row: Row | undefined;
   position: number;
 }
 
-function remember(entry: Entry, { control, row, position }: Placed): void {
+function remember(entry: Entry, { control, row, position }: Candidate): void {
   entry.role = control.role;
   entry.name = control.name;
-  if (!row) return rememberLoneRow(entry, control.element);
-  if (entry.isLone) entry.keys = undefined;
-  entry.isLone = false;
+  if (!row) return rememberUniqueRow(entry, control.element);
+  if (entry.hasUniqueName) entry.keys = undefined;
+  entry.hasUniqueName = false;
   entry.keys ??= keysOf(row, position);
-  entry.row = { scope: row.scope, depth: row.depth, isLoose: row.isLoose };
+  entry.row = { scope: row.scope, depth: row.depth, isSiblingRun: row.isSiblingRun };
 }
 
-/** The only row of a list can come to show another item too. */
-function rememberLoneRow(entry: Entry, element: Element): void {
-  if (entry.keys && !entry.isLone) return;
-  const lone = loneRowOf(element);
-  Object.assign(entry, {
-    isLone: true,
-    keys: lone && [lone.key],
-    row: lone && { scope: lone.row.scope, depth: lone.row.depth },
-  });
+/** Even the only row of a list can be reused for another item. */
+function rememberUniqueRow(entry: Entry, element: Element): void {
+  if (entry.keys && !entry.hasUniqueName) return;
+  const found = uniqueControlRow(element);
+  Object.assign(entry, { hasUniqueName: true, keys: found?.keys, row: found?.row });
 }
 
-function rowFor(entry: Entry, { control, row }: Placed): Row | undefined {
+function rowFor(entry: Entry, { control, row }: Candidate): Row | undefined {
   return row ?? (entry.row && rowAtDepth(control.element, entry.row.depth));
 }
 
-/**
- * Gives each control that is shown the id of its meaning. `isUnchanged` spares the work for an element in which
- * nothing has happened.
- */
+/** Gives each visible control the id of its identity. Rows for which `isUnchanged` is true are not read again. */
 export function reconcile(controls: readonly Control[], isUnchanged: (element: Element) => boolean): void {
-  const unplaced: Placed[] = [];
-  for (const peers of Map.groupBy(controls, meaningOf).values()) {
+  const unmatched: Candidate[] = [];
+  for (const peers of Map.groupBy(controls, roleAndName).values()) {
     const isCurrent = (control: Control): boolean => {
       const entry = byElement.get(control.element);
       if (entry?.name !== control.name || entry.role !== control.role) return false;
-      if (!entry.row || (entry.isLone && peers.length > 1)) return peers.length === 1;
+      if (!entry.row || (entry.hasUniqueName && peers.length > 1)) return peers.length === 1;
       return isUnchanged(entry.row.scope) || stillFits(entry, control.element);
     };
     if (peers.every(isCurrent)) continue;
-    // A scrolling region is the same one whatever rows it shows.
+    // A scrollable box keeps its id whatever rows it shows.
     const rows = peers.length > 1 && peers[0]?.role !== "scrollable" ? rowsOf(peers.map(({ element }) => element)) : [];
     peers.forEach((control, index) => {
-      const placed = { control, row: rows[index], position: index + 1 };
+      const candidate = { control, row: rows[index], position: index + 1 };
       const entry = byElement.get(control.element);
-      if (entry && meaningOf(entry) === meaningOf(control) && fits(entry, rowFor(entry, placed)))
-        remember(entry, placed);
-      else unplaced.push(placed);
+      if (entry && roleAndName(entry) === roleAndName(control) && fits(entry, rowFor(entry, candidate)))
+        remember(entry, candidate);
+      else unmatched.push(candidate);
     });
   }
-  if (unplaced.length) place(unplaced);
+  if (unmatched.length) assignIds(unmatched);
 }
 
-/** A change in one row of thousands needs no look at the others, as long as it leaves that row what it was. */
+/** Checks one row alone, so that a change in one of thousands does not recompute them all. */
 function stillFits(entry: Entry, element: Element): boolean {
-  if (!entry.row || entry.row.isLoose) return false;
+  if (!entry.row || entry.row.isSiblingRun) return false;
   const row = rowAtDepth(element, entry.row.depth);
   return row.scope === entry.row.scope && fits(entry, row);
 }
 
-/** Finds ids for controls that are new, or whose meaning has changed. */
-function place(unplaced: Placed[]): void {
-  const former = new Map<Placed, Entry>();
-  for (const placed of unplaced) {
-    const entry = byElement.get(placed.control.element);
+/** Assigns ids to controls that are new, or whose identity has changed. */
+function assignIds(unmatched: Candidate[]): void {
+  const former = new Map<Candidate, Entry>();
+  for (const candidate of unmatched) {
+    const entry = byElement.get(candidate.control.element);
     if (!entry) continue;
-    former.set(placed, entry);
-    byElement.delete(placed.control.element);
+    former.set(candidate, entry);
+    byElement.delete(candidate.control.element);
     entry.element = undefined;
   }
-  const orphans = takeOrphans();
-  const index = indexByPiece(orphans.length ? unplaced : []);
-  const heirs = findHeirs(index, orphans);
-  const inherited = new Set(heirs.values());
-  // A row that was drawn anew with other details is still known by its first key.
-  const replaced = new Set<Placed>();
-  for (const orphan of orphans.filter((entry) => entry.keys && !inherited.has(entry))) {
-    const [placed, rival] = index.get(`${meaningOf(orphan)}\n${orphan.isLone ? "" : orphan.keys?.[0]}`) ?? [];
-    if (!placed || rival || former.has(placed)) continue;
-    former.set(placed, orphan);
-    replaced.add(placed);
+  const detached = collectDetached();
+  const index = indexByRowText(detached.length ? unmatched : []);
+  const matches = matchDetached(index, detached);
+  const reused = new Set(matches.values());
+  // A row that was re-rendered with other details is still recognised by its first key.
+  const replaced = new Set<Candidate>();
+  for (const old of detached.filter((entry) => entry.keys && !reused.has(entry))) {
+    const [candidate, second] = index.get(`${roleAndName(old)}\n${old.hasUniqueName ? "" : old.keys?.[0]}`) ?? [];
+    if (!candidate || second || former.has(candidate)) continue;
+    former.set(candidate, old);
+    replaced.add(candidate);
   }
-  for (const placed of unplaced) {
-    const previous = former.get(placed);
-    let entry = heirs.get(placed);
-    const survives =
-      previous &&
-      !inherited.has(previous) &&
-      !previous.element &&
-      survivesOwnAction(previous, placed, orphans, {
-        replaced: replaced.has(placed),
-        hasOtherHeir: entry !== undefined,
-      });
-    if (survives) {
+  for (const candidate of unmatched) {
+    const previous = former.get(candidate);
+    let entry = matches.get(candidate);
+    const isFree = previous && !reused.has(previous) && !previous.element;
+    const facts = { replaced: replaced.has(candidate), hasOtherMatch: entry !== undefined };
+    if (isFree && survivesAction(previous, candidate, detached, facts)) {
       entry = previous;
-      if (placed.row) entry.keys = undefined;
+      if (candidate.row) entry.keys = undefined;
     }
-    if (entry) bind(entry, placed.control.element);
-    else entry = register(placed.control);
-    remember(entry, placed);
-    if (previous && !previous.element) previous.successor = entry;
+    if (entry) bind(entry, candidate.control.element);
+    else entry = register(candidate.control);
+    remember(entry, candidate);
+    if (previous && !previous.element) previous.replacement = entry;
   }
 }
 
@@ -176,8 +178,8 @@ function isActedIn(scope: Element): boolean {
   return actedOn.values().some((element) => holds(scope, element));
 }
 
-function takeOrphans(): Entry[] {
-  const orphans: Entry[] = [];
+function collectDetached(): Entry[] {
+  const detached: Entry[] = [];
   for (const entry of byId.values()) {
     if (entry.element?.isConnected) continue;
     // Holding on to a removed element would keep its whole tree alive.
@@ -185,59 +187,61 @@ function takeOrphans(): Entry[] {
     entry.element = undefined;
     entry.wasActedIn = entry.row && entry.row.scope !== document.documentElement && isActedIn(entry.row.scope);
     if (entry.row) entry.row.scope = document.documentElement;
-    orphans.push(entry);
+    detached.push(entry);
   }
-  for (const { id } of orphans.splice(0, Math.max(0, orphans.length - MAX_ORPHANS))) byId.delete(id);
-  return orphans;
+  for (const { id } of detached.splice(0, Math.max(0, detached.length - MAX_DETACHED))) byId.delete(id);
+  return detached;
 }
 
-/** Controls by their meaning and each text of their row, or by their meaning alone where it is unique. */
-function indexByPiece(unplaced: Placed[]): Map<string, Placed[]> {
-  const index = new Map<string, Placed[]>();
-  for (const placed of unplaced) {
-    for (const piece of placed.row?.pieces ?? [""]) {
-      const key = `${meaningOf(placed.control)}\n${piece}`;
+/** Indexes controls by role, name and each text of their row, or by role and name alone if those are unique. */
+function indexByRowText(unmatched: Candidate[]): Map<string, Candidate[]> {
+  const index = new Map<string, Candidate[]>();
+  for (const candidate of unmatched) {
+    for (const text of candidate.row?.texts ?? [""]) {
+      const key = `${roleAndName(candidate.control)}\n${text}`;
       const bucket = index.get(key);
-      if (bucket) bucket.push(placed);
-      else index.set(key, [placed]);
+      if (bucket) bucket.push(candidate);
+      else index.set(key, [candidate]);
     }
   }
   return index;
 }
 
-/** An id follows a re-render only where exactly one control has its meaning. */
-function findHeirs(index: Map<string, Placed[]>, orphans: Entry[]): Map<Placed, Entry> {
-  const heirs = new Map<Placed, Entry>();
-  for (const orphan of orphans) {
-    const meaning = meaningOf(orphan);
-    const candidates =
-      index.get(`${meaning}\n`) ?? (orphan.keys?.[0] ? index.get(`${meaning}\n${orphan.keys[0]}`) : []);
-    const [heir, rival] = candidates?.filter((placed) => fits(orphan, rowFor(orphan, placed))) ?? [];
-    const alone = heir && !rival && (!heir.row || heir.row.distinct.length > 0 || heir.row.pieces.length > 1);
-    if (alone) heirs.set(heir, orphan);
+/** Pairs controls with detached entries. An id follows a re-render only if exactly one control matches it. */
+function matchDetached(index: Map<string, Candidate[]>, detached: Entry[]): Map<Candidate, Entry> {
+  const matches = new Map<Candidate, Entry>();
+  for (const old of detached) {
+    const identity = roleAndName(old);
+    const candidates = index.get(`${identity}\n`) ?? (old.keys?.[0] ? index.get(`${identity}\n${old.keys[0]}`) : []);
+    const [match, second] = candidates?.filter((candidate) => fits(old, rowFor(old, candidate))) ?? [];
+    const isUnambiguous =
+      match && !second && (!match.row || match.row.distinct.length > 0 || match.row.texts.length > 1);
+    if (isUnambiguous) matches.set(match, old);
   }
-  return heirs;
+  return matches;
 }
 
-/** "Play" may become "Pause", and a row's quantity may change; a row that now shows another item is not the same. */
-function survivesOwnAction(
+/**
+ * Whether an entry keeps its id through a change that the action caused. "Play" may become "Pause", and a row's
+ * quantity may change, but a row that now shows another item gets a new id.
+ */
+function survivesAction(
   entry: Entry,
-  { control }: Placed,
-  orphans: Entry[],
-  { replaced, hasOtherHeir }: { replaced: boolean; hasOtherHeir: boolean },
+  { control }: Candidate,
+  detached: Entry[],
+  { replaced, hasOtherMatch }: { replaced: boolean; hasOtherMatch: boolean },
 ): boolean {
   const { element, role, name } = control;
   if (actedOn.size === 0 || role !== entry.role) return false;
-  if (!entry.keys?.[0] || !entry.row) return actedOn.has(element) && !hasOtherHeir;
-  const { scope, pieces } = rowAtDepth(element, entry.row.depth);
+  if (!entry.keys?.[0] || !entry.row) return actedOn.has(element) && !hasOtherMatch;
+  const { scope, texts } = rowAtDepth(element, entry.row.depth);
   if (!(replaced ? entry.wasActedIn : isActedIn(scope)) || (!actedOn.has(element) && name !== entry.name)) return false;
-  if (entry.isLone) return !hasOtherHeir;
-  // Typing in a row can change the very text that it is known by.
+  if (entry.hasUniqueName) return !hasOtherMatch;
+  // Typing in a row can change the text that identifies it.
   const wasEdited = actedOn.values().some((field) => field.matches("input:read-write") && holds(scope, field));
-  if (!pieces.includes(entry.keys[0]) && (!wasEdited || hasOtherHeir)) return false;
-  const arrived = pieces.filter((piece) => !entry.keys?.includes(piece));
-  return !orphans.some(
-    (other) =>
-      other !== entry && other.name === entry.name && other.keys?.slice(1).some((key) => arrived.includes(key)),
+  if (!texts.includes(entry.keys[0]) && (!wasEdited || hasOtherMatch)) return false;
+  const added = texts.filter((text) => !entry.keys?.includes(text));
+  return !detached.some(
+    (other) => other !== entry && other.name === entry.name && other.keys?.slice(1).some((key) => added.includes(key)),
   );
 }

@@ -1,7 +1,7 @@
 import { RECORDER_BINDING, type RecordedAction, type Report } from "../../page-api/recorder.ts";
 import type { World } from "../world.entry.ts";
 
-/** The recorder is a bundle of its own, and reaches what has state through the world that is already there. */
+/** The recorder is a separate bundle, so it reaches stateful code, such as refs, through the main bundle. */
 export const page = (globalThis as unknown as { lattices: World }).lattices.elements;
 
 const stopping = new AbortController();
@@ -29,14 +29,18 @@ export function flush(): void {
   send?.();
 }
 
-/** Hears a real event before the page does, until the recording stops. */
+/** Listens for trusted events in the capture phase, until the recording stops. */
 export function listen<Type extends keyof WindowEventMap>(
   type: Type,
   listener: (event: WindowEventMap[Type]) => void,
 ): void {
-  // A passive wheel listener would hear of the wheel after the scroll that it caused.
+  // A passive wheel listener would run after the scroll event that the wheel caused.
   const options = { capture: true, passive: false, signal: stopping.signal };
   addEventListener(type, (event) => event.isTrusted && listener(event as WindowEventMap[Type]), options);
+}
+
+export function heldModifiers(event: KeyboardEvent | MouseEvent): string[] {
+  return ["Control", "Alt", "Meta", "Shift"].filter((name) => event.getModifierState(name));
 }
 
 export function onStop(task: () => void): void {
