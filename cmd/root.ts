@@ -1,7 +1,7 @@
-import { type Command, defineCommand } from "./cli/command.ts";
+import { defineCommand } from "./cli/command.ts";
 
 /** Each command is loaded only when it is run, which keeps start-up short. */
-export const root: Command = defineCommand({
+export const root = defineCommand({
   description: "A browser for coding agents",
   example: "lattices browser open example.com",
   subcommands: {

@@ -1,15 +1,15 @@
 import type { ArgDef } from "citty";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
-import { argsOf, type Command, kebabCase, resolveCommand, subcommandsOf } from "./command.ts";
+import { argsOf, type Command, kebabCase, resolveCommand, visibleSubcommands } from "./command.ts";
 
-export interface Candidate {
+interface Candidate {
   word: string;
   description?: string;
 }
 
 const IDENTITY_FLAGS = ["profile", "into"];
 
-/** What the last of `words`, which may be empty, could become. It is read from the commands' own definitions. */
+/** The completions of the last word, which may be empty. They come from the commands' definitions. */
 export async function candidatesFor(root: Command, words: string[]): Promise<Candidate[]> {
   const typed = words.at(-1) ?? "";
   const { command, rest } = await resolveCommand(root, words.slice(0, -1));
@@ -30,15 +30,11 @@ async function choices(command: Command, before: string[], typed: string): Promi
   const argument =
     awaitingValue(before.at(-1)) ?? definitions.filter(([, { type }]) => type === "positional")[given.length];
   const values = argument ? await valuesOf(...argument) : [];
-  return [...(before.length ? [] : await children(command)), ...values.map((word) => ({ word }))];
-}
-
-async function children(command: Command): Promise<Candidate[]> {
-  const loaded = Object.entries(await subcommandsOf(command)).map(async ([word, load]) => ({
-    word,
-    ...(await load()),
-  }));
-  return (await Promise.all(loaded)).filter(({ hidden }) => !hidden);
+  const children = before.length > 0 ? [] : await visibleSubcommands(command);
+  return [
+    ...children.map(({ name, description }) => ({ word: name, description })),
+    ...values.map((word) => ({ word })),
+  ];
 }
 
 /** A hint such as `accept|dismiss` lists the values. */

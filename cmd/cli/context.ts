@@ -8,27 +8,31 @@ import type { DaemonStatus } from "../../mcp/daemon/host/operations.ts";
 import type { Context, TimedContext } from "../../profiles/context.ts";
 import type { DrivenFolders } from "../../profiles/describe.ts";
 
-/** Long enough to answer a keyring's prompt. */
-const BUDGET_MS = 120_000;
+/** Long enough for the user to answer a keyring's prompt. */
+const COMMAND_TIMEOUT_MS = 120_000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** For a command that works on identities by itself. A signal cancels its work, which then tidies up. */
-export function commandContext(
-  settings: Settings = resolveSettings(),
-  budgetMs = BUDGET_MS,
-): TimedContext & Disposable {
-  const interrupted = new AbortController();
-  const interrupt = (): void => interrupted.abort();
-  for (const signal of SIGNALS) process.once(signal, interrupt);
-  const deadline = new Deadline(budgetMs, interrupted.signal);
-  const dispose = (): void => {
-    for (const signal of SIGNALS) process.off(signal, interrupt);
-    deadline[Symbol.dispose]();
+/** A signal that aborts on Ctrl-C, or when the terminal closes. A second Ctrl-C ends the process at once. */
+export function catchInterrupts(): { signal: AbortSignal } & Disposable {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  for (const signal of SIGNALS) process.once(signal, abort);
+  return {
+    signal: controller.signal,
+    [Symbol.dispose]() {
+      for (const signal of SIGNALS) process.off(signal, abort);
+    },
   };
-  return { settings, desktop: currentDesktop(), deadline, [Symbol.dispose]: dispose };
 }
 
-/** What the daemon has, if one is running. This starts none. */
+/** The context for work done in this process. Ctrl-C cancels its deadline, so that the work can clean up. */
+export function commandContext(settings = resolveSettings(), ms = COMMAND_TIMEOUT_MS): TimedContext & Disposable {
+  const resources = new DisposableStack();
+  const deadline = resources.use(new Deadline(ms, resources.use(catchInterrupts()).signal));
+  return { settings, desktop: currentDesktop(), deadline, [Symbol.dispose]: () => resources.dispose() };
+}
+
+/** Undefined if no daemon is running. It never starts one. */
 export async function daemonStatus({ settings, desktop }: Context): Promise<DaemonStatus | undefined> {
   const session = { id: "status", kind: "terminal", description: "lattices status" } as const;
   using daemon = new DaemonClient(() => ({ session, settings, desktop }));
@@ -39,7 +43,7 @@ export function drivenFolders(status: DaemonStatus | undefined): DrivenFolders {
   return status?.browsers.map(({ folder }) => folder) ?? [];
 }
 
-/** For the commands that must work, and say what is wrong, while a setting is broken. */
+/** For commands that must still run, and report the problem, when a setting is invalid. */
 export function settingsOrDefaults(): { settings: Settings; problem?: Failure } {
   try {
     return { settings: resolveSettings() };

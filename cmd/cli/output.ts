@@ -1,15 +1,14 @@
 import type { ConsolaInstance } from "consola";
 import type { Failure } from "../../lib/base/failure.ts";
-import type { Reply } from "../../mcp/definition/define-tool.ts";
 import { render, toJson } from "../../mcp/reply/render.ts";
 
 /** Results go to stdout, and everything else to stderr. */
 
-export function printResult(result: Reply, json: boolean | undefined, text: () => string = () => render(result)): void {
-  process.stdout.write(json ? `${toJson(result, 2)}\n` : text());
+export function printResult(result: object, json: boolean, text?: string): void {
+  process.stdout.write(json ? `${toJson({ ...result }, 2)}\n` : (text ?? render({ ...result })));
 }
 
-/** consola with every level on stderr. It is loaded only when there is something to say. */
+/** A logger that writes every level to stderr. It is loaded on first use. */
 export async function messages(): Promise<ConsolaInstance> {
   const { createConsola } = await import("consola");
   return createConsola({ stdout: process.stderr, stderr: process.stderr, level: 3, formatOptions: { date: false } });

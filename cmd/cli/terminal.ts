@@ -4,11 +4,11 @@ import { Failure } from "../../lib/base/failure.ts";
 
 /** Output for people: aligned everywhere, and coloured only at a terminal. */
 
-export type Style = "bold" | "dim" | "green" | "yellow" | "red" | "cyan";
+type Style = "bold" | "dim" | "green" | "yellow" | "red" | "cyan";
 export type Cell = string | number | undefined | { text: string; style: Style };
 
 const SPINNER_FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const SPINNER_MS = 80;
+const SPINNER_INTERVAL_MS = 80;
 const CLEAR_LINE = "\r\x1b[K";
 
 function isTerminal(stream: { isTTY?: boolean }): boolean {
@@ -19,7 +19,7 @@ export function isInteractive(): boolean {
   return [process.stdin, process.stdout, process.stderr].every(isTerminal);
 }
 
-/** Names come from sites and files, and must not be able to drive the terminal. */
+/** Replaces control characters, as names from sites and files must not be able to send escape sequences. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
 }
@@ -37,7 +37,7 @@ export function header(...titles: string[]): Cell[] {
   return titles.map((title) => styled("dim", title.toUpperCase()));
 }
 
-/** Lines with their columns aligned. A row's last cell may run on without widening its column. */
+/** Aligns rows in columns. A row's last cell does not count towards its column's width. */
 export function table(rows: Cell[][], indent = ""): string {
   const painted = rows.map((row) => {
     const cells = row.map((cell) =>
@@ -61,7 +61,7 @@ export async function withSpinner<T>(message: string, work: Promise<T>): Promise
   let frame = 0;
   const draw = (): boolean =>
     process.stderr.write(`${CLEAR_LINE}${SPINNER_FRAMES[frame++ % SPINNER_FRAMES.length]} ${message}`);
-  const timer = setInterval(draw, SPINNER_MS);
+  const timer = setInterval(draw, SPINNER_INTERVAL_MS);
   try {
     return await work;
   } finally {
@@ -72,7 +72,7 @@ export async function withSpinner<T>(message: string, work: Promise<T>): Promise
 
 type Prompts = typeof import("@clack/prompts");
 
-/** Asks on stderr. Escape and Ctrl-C end the command. */
+/** Shows a prompt on stderr. Escape and Ctrl-C end the command. */
 export async function ask<T>(
   prompt: (prompts: Prompts, on: { output: NodeJS.WriteStream }) => Promise<T>,
 ): Promise<Exclude<T, symbol>> {
@@ -82,7 +82,7 @@ export async function ask<T>(
 }
 
 /** Throws unless the user says yes. */
-export async function askToGoOn(message: string): Promise<void> {
+export async function confirmOrCancel(message: string): Promise<void> {
   if (!(await ask(({ confirm }, on) => confirm({ ...on, message, initialValue: false })))) throw declined();
 }
 

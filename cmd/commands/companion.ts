@@ -6,17 +6,16 @@ import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { latticesHome } from "../../lib/settings/variables.ts";
 import { defineCommand } from "../cli/command.ts";
 import { terminalClient } from "../cli/daemon-client.ts";
-import { printResult } from "../cli/output.ts";
 
 const NAME = { type: "positional", required: false, description: "An identity; by default the starting one" } as const;
 
 const build = defineCommand({
   description: "Write the extension's files, for Chrome's \"Load unpacked\"",
   example: "lattices companion build",
-  async run({ args }) {
+  async run({ print }) {
     const { buildExtension, extensionId, extensionVersion } = await import("../../profiles/extension/extension.ts");
     const folder = buildExtension(latticesHome());
-    printResult({ folder, extensionId: extensionId(), version: extensionVersion() }, args.json);
+    print({ folder, extensionId: extensionId(), version: extensionVersion() });
   },
 });
 
@@ -24,14 +23,13 @@ const install = defineCommand({
   description: "Give an identity the companion, from its next launch on",
   example: "lattices companion install work",
   args: { name: NAME, remove: { type: "boolean", description: "Take it away again" } },
-  async run({ args }) {
+  async run({ args, print }) {
     const { installCompanion, removeCompanion } = await import("../../profiles/extension/install.ts");
     const { identityNamed } = await import("../../profiles/identity/identity.ts");
-    const [settings, desktop] = [resolveSettings({}), currentDesktop()];
-    const identity = identityNamed(args.name ?? settings.profile, settings, desktop);
-    if (args.remove) removeCompanion(identity, { settings, desktop });
-    const next = args.remove ? undefined : await installCompanion(identity, { settings, desktop });
-    printResult({ identity: identity.name, installed: !args.remove, next }, args.json);
+    const context = { settings: resolveSettings(), desktop: currentDesktop() };
+    const identity = identityNamed(args.name ?? context.settings.profile, context.settings, context.desktop);
+    const next = await (args.remove ? removeCompanion : installCompanion)(identity, context);
+    print({ identity: identity.name, installed: !args.remove, next });
   },
 });
 
@@ -39,10 +37,10 @@ const health = defineCommand({
   description: "Check the extension, its native host and the link to a running browser; exits 1 if one fails",
   example: "lattices companion health work",
   args: { name: NAME },
-  async run({ args }) {
+  async run({ args, print }) {
     using daemon = terminalClient({}, "companion health");
     const { reply } = await daemon.request("call", { tool: "browser_companion_status", args: { profile: args.name } });
-    printResult(reply, args.json);
+    print(reply);
     return reply.ok ? 0 : 1;
   },
 });
@@ -53,7 +51,7 @@ const host = defineCommand({
   hidden: true,
   async run() {
     const ticket = process.env[TICKET_VARIABLE];
-    // How a health check sees that the registered launcher leads here.
+    // A health check sets this, to see that the registered launcher starts lattices.
     if (ticket === "check") return void process.stdout.write(`lattices ${VERSION}\n`);
     if (!ticket) {
       const next = "Run `lattices browser profile login NAME --companion`.";
@@ -66,10 +64,5 @@ const host = defineCommand({
 export const companion = defineCommand({
   description: "Manage the extension that works without a debugger",
   example: "lattices companion health work",
-  subcommands: {
-    build: async () => build,
-    install: async () => install,
-    health: async () => health,
-    host: async () => host,
-  },
+  subcommands: { build, install, health, host },
 });

@@ -1,8 +1,8 @@
 import { Failure } from "../../lib/base/failure.ts";
 import { defineCommand } from "../cli/command.ts";
-import { printResult } from "../cli/output.ts";
+import { candidatesFor } from "../cli/completion.ts";
 
-/** Each script asks `lattices complete`, so it never goes stale, and offers files when that has nothing. */
+/** Each script calls `lattices complete`, so it never goes stale, and falls back to file names. */
 const SCRIPTS = {
   bash: `_lattices() {
   local word rest
@@ -41,10 +41,10 @@ export const completions = defineCommand({
   description: "Print a shell's completion script",
   example: "source <(lattices completions zsh)",
   args: { shell: { type: "positional", valueHint: Object.keys(SCRIPTS).join("|"), description: "Your shell" } },
-  async run({ args: { shell, json } }) {
+  async run({ args: { shell }, print }) {
     const script = Object.entries(SCRIPTS).find(([name]) => name === shell)?.[1];
     if (!script) throw new Failure("invalid_argument", `There is no script for "${shell}".`, "Name bash, zsh or fish.");
-    printResult({ shell, script }, json, () => script);
+    print({ shell, script }, script);
   },
 });
 
@@ -53,11 +53,10 @@ export const complete = defineCommand({
   example: "lattices complete -- browser cl",
   hidden: true,
   passesOn: true,
-  async run({ args, passedOn }) {
-    const [{ candidatesFor }, { root }] = await Promise.all([import("../cli/completion.ts"), import("../root.ts")]);
+  async run({ root, passedOn, print }) {
     const lines = (await candidatesFor(root, passedOn)).map(({ word, description }) =>
       description ? `${word}\t${description.split(/\.\s|\.$|\n/)[0]}` : word,
     );
-    printResult({ lines }, args.json, () => lines.map((line) => `${line}\n`).join(""));
+    print({ lines }, lines.map((line) => `${line}\n`).join(""));
   },
 });

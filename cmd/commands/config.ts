@@ -8,8 +8,9 @@ import { allKeys, isFolderList, isPath, keyPath, valueAt } from "../../lib/setti
 import { defaultSettings, resolveSettings } from "../../lib/settings/resolve.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
 import { identityNamed } from "../../profiles/identity/identity.ts";
+import type { Invocation } from "../cli/command.ts";
 import { defineCommand } from "../cli/command.ts";
-import { messages, printResult } from "../cli/output.ts";
+import { messages } from "../cli/output.ts";
 import { styled, table } from "../cli/terminal.ts";
 
 const KEY = { type: "positional", required: true, description: "Such as eval_mode or browser.claude.enabled" } as const;
@@ -22,35 +23,29 @@ const get = defineCommand({
   description: "Print a setting as it is in effect, or all of them",
   example: "lattices config get upload_roots",
   args: { key: { ...KEY, required: false } },
-  async run({ args: { key, json } }) {
+  async run({ args: { key }, print }) {
     const settings = resolveSettings();
     const keys = key === undefined ? allKeys() : allKeys().filter((known) => known.startsWith(`${key}.`));
     if (key !== undefined && keys.length === 0) {
       keyPath(key);
       const value = valueAt(settings, key);
-      return printResult({ [key]: value ?? null }, json, () =>
-        [value ?? []]
-          .flat()
-          .map((line) => `${line}\n`)
-          .join(""),
-      );
+      const lines = [value ?? []].flat().map((line) => `${line}\n`);
+      return print({ [key]: value ?? null }, lines.join(""));
     }
     const rows = keys.map((name) => {
       const source = overriddenBy(name);
       return [name, [valueAt(settings, name)].flat().join(", "), source && styled("dim", `from ${source}`)];
     });
-    printResult(Object.fromEntries(keys.map((name) => [name, valueAt(settings, name) ?? null])), json, () =>
-      table(rows),
-    );
+    print(Object.fromEntries(keys.map((name) => [name, valueAt(settings, name) ?? null])), table(rows));
   },
 });
 
-async function change(key: string, changes: Change[], json: boolean | undefined): Promise<void> {
+async function saveChanges(key: string, changes: Change[], print: Invocation["print"]): Promise<void> {
   const home = latticesHome();
   await editConfig(home, changes);
   const desktop = currentDesktop();
   const saved = valueAt(resolveSettings({}, { ...desktop.env, LATTICES_HOME: home }), key);
-  printResult({ [key]: saved ?? null }, json);
+  print({ [key]: saved ?? null });
   const source = overriddenBy(key);
   const warnings = source ? [`${source} is set here, and takes precedence over config.yaml.`] : [];
   for (const folder of isFolderList(key) ? (saved as string[]) : []) {
@@ -70,10 +65,10 @@ const set = defineCommand({
     value: { type: "positional", required: true, description: "Its value" },
     replace: { type: "boolean", description: "Drop the folders that are allowed now" },
   },
-  async run({ args: { key, value, replace, json } }) {
+  async run({ args: { key, value, replace }, print }) {
     if (key === "profile") identityNamed(value.trim(), defaultSettings(), currentDesktop());
     const clearing: Change[] = replace ? [{ action: "unset", key }] : [];
-    await change(key, [...clearing, { action: "set", key, value }], json);
+    await saveChanges(key, [...clearing, { action: "set", key, value }], print);
   },
 });
 
@@ -81,22 +76,22 @@ const unset = defineCommand({
   description: "Return a setting to its default, or take one folder out of a list",
   example: "lattices config unset upload_roots ~/Pictures",
   args: { key: KEY, folder: { type: "positional", required: false, description: "The one folder to take out" } },
-  run: ({ args: { key, folder, json } }) => change(key, [{ action: "unset", key, value: folder }], json),
+  run: ({ args: { key, folder }, print }) => saveChanges(key, [{ action: "unset", key, value: folder }], print),
 });
 
 const path = defineCommand({
   description: "Print where config.yaml is",
   example: "lattices config path",
-  async run({ args }) {
+  async run({ print }) {
     const file = configPath(latticesHome());
-    printResult({ path: file, exists: existsSync(file) }, args.json, () => `${file}\n`);
+    print({ path: file, exists: existsSync(file) }, `${file}\n`);
   },
 });
 
 export const config = defineCommand({
   description: "Open the settings page, or read and change settings",
   example: "lattices config",
-  subcommands: { get: async () => get, set: async () => set, unset: async () => unset, path: async () => path },
+  subcommands: { get, set, unset, path },
   args: {
     port: { type: "string", valueHint: "N", description: "Serve the page on this port; by default a free one" },
     open: {
@@ -106,7 +101,7 @@ export const config = defineCommand({
       negativeDescription: "Only print its address",
     },
   },
-  async run({ args }) {
+  async run({ args, print }) {
     const port = args.port ?? "0";
     if (!/^\d+$/.test(port) || Number(port) > 65_535)
       throw new Failure(
@@ -116,7 +111,7 @@ export const config = defineCommand({
       );
     const ended = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
     using page = await (await import("../settings-page/server.ts")).serveSettingsPage(Number(port));
-    printResult({ url: page.url }, args.json, () => `${page.url}\n`);
+    print({ url: page.url }, `${page.url}\n`);
     const consola = await messages();
     consola.info("The settings page is served until you press Ctrl-C.");
     if (args.open && hasDisplay(currentDesktop())) {

@@ -7,7 +7,7 @@ export const daemon = defineCommand({
   example: "lattices daemon",
   hidden: true,
   async run() {
-    // The client that starts the daemon reads one line: that it listens, or why it cannot. Then it closes the pipe.
+    // The client that starts the daemon reads one line, "listening" or an error, and then closes the pipe.
     process.stdout.on("error", () => {});
     try {
       const { serveDaemon } = await import("../../mcp/daemon/host/serve.ts");

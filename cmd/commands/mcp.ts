@@ -7,7 +7,6 @@ import { BROWSER_FLAGS, browserSettings } from "../cli/daemon-client.ts";
 export const mcp = defineCommand({
   description: "Serve the browser tools over MCP, on stdin and stdout",
   example: "claude mcp add lattices -- lattices mcp --profile work",
-  bareFlags: ["debug-port"],
   args: {
     profile: { type: "string", valueHint: "NAME", description: "The identity to start with" },
     toolsets: { type: "string", valueHint: "a,b|all", description: "The toolsets to list" },
@@ -19,7 +18,7 @@ export const mcp = defineCommand({
     try {
       resolveSettings(flags);
     } catch (error) {
-      // A wrong flag is final. A broken config.yaml can be mended while the server runs, and each call explains it.
+      // An invalid flag is fatal. An invalid config.yaml is not: each call reports it until it is fixed.
       if (isFailure(error, "invalid_argument")) throw error;
     }
     await (await import("../../mcp/server/server.ts")).serveMcp(flags);

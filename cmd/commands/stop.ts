@@ -3,23 +3,18 @@ import { toFailure } from "../../lib/base/failure.ts";
 import { defaultSettings } from "../../lib/settings/resolve.ts";
 import { DaemonClient } from "../../mcp/daemon/client/client.ts";
 import { defineCommand } from "../cli/command.ts";
-import { printResult } from "../cli/output.ts";
 
 export const stop = defineCommand({
   description: "Close every browser that lattices started, and the daemon",
   example: "lattices stop",
   args: { force: { type: "boolean", description: "Even while a person's tab is open, or the daemon does not answer" } },
-  async run({ args }) {
+  async run({ args, print }) {
     // Stopping must work while config.yaml is broken.
     const session = { id: "stop", kind: "terminal", description: "lattices stop" } as const;
     using daemon = new DaemonClient(() => ({ session, settings: defaultSettings(), desktop: currentDesktop() }));
     const closed = await stopDaemon(daemon, args.force ?? false);
-    if (!closed) return printResult({ stopped: false, closed: [] }, args.json, () => "Nothing was running.\n");
-    printResult(
-      { stopped: true, closed },
-      args.json,
-      () => `Stopped the daemon${closed.length ? ` and closed ${closed.join(", ")}` : ""}.\n`,
-    );
+    if (!closed) return print({ stopped: false, closed: [] }, "Nothing was running.\n");
+    print({ stopped: true, closed }, `Stopped the daemon${closed.length ? ` and closed ${closed.join(", ")}` : ""}.\n`);
   },
 });
 
@@ -33,7 +28,7 @@ async function stopDaemon(daemon: DaemonClient, force: boolean): Promise<string[
   } catch (error) {
     const { daemonPid } = toFailure(error).details;
     if (!force || typeof daemonPid !== "number") throw error;
-    // It does not answer. Its browsers close, cleanly, when their pipes break.
+    // The daemon is unresponsive. Its browsers exit cleanly when their pipes close.
     process.kill(daemonPid, "SIGKILL");
     return [];
   }

@@ -7,8 +7,9 @@ import { configPath } from "../../lib/settings/config-file.ts";
 import { editConfig } from "../../lib/settings/edit.ts";
 import { allKeys, isFolderList, isPath, valueAt } from "../../lib/settings/keys.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
+import { LANES } from "../../lib/settings/schema.ts";
 import { environmentOverrides, latticesHome } from "../../lib/settings/variables.ts";
-import { laneStatus } from "../../mcp/agents/lanes.ts";
+import { laneStatuses } from "../../mcp/agents/lanes.ts";
 import type { TimedContext } from "../../profiles/context.ts";
 import type { ImportPlan } from "../../profiles/cookies/import/import.ts";
 import * as cookies from "../../profiles/cookies/index.ts";
@@ -17,90 +18,76 @@ import { identityNamed } from "../../profiles/identity/identity.ts";
 import { commandContext, daemonStatus, drivenFolders } from "../cli/context.ts";
 import { terminalClient } from "../cli/daemon-client.ts";
 
-/** What the page can ask for. Each answer comes from the code behind the matching command. */
+import type { Api, ImportRequest } from "./protocol.ts";
 
-function route<Params extends z.ZodMiniType, Result extends object>(
-  params: Params,
-  run: (params: z.output<Params>) => Promise<Result>,
-) {
-  return { params, run };
-}
-
-const nothing = z.object({});
-const change = z.object({ action: z.enum(["set", "unset"]), key: z.string(), value: z.optional(z.string()) });
-const importRequest = z.object({
+const changeSchema = z.object({ action: z.enum(["set", "unset"]), key: z.string(), value: z.optional(z.string()) });
+const importSchema = z.object({
   source: z.optional(z.string()),
   browser: z.optional(z.string()),
   domains: z.string(),
   into: z.string(),
 });
 
-const ROUTES = {
-  settings: route(nothing, async () => {
+/** Each route runs the same code as the matching command. */
+const ROUTES: { [R in keyof Api]: (body: unknown) => Promise<ReturnType<Api[R]>> } = {
+  async settings() {
     const settings = resolveSettings();
     const values = Object.fromEntries(allKeys().map((key) => [key, valueAt(settings, key)]));
-    const variables = Object.fromEntries(
-      environmentOverrides(process.env).map(({ setting, source }) => [setting as string, source]),
-    );
+    const variables = Object.fromEntries(environmentOverrides(process.env).map((one) => [one.setting, one.source]));
     return { version: VERSION, path: configPath(settings.home), values, variables };
-  }),
+  },
 
-  save: route(change, async ({ action, key, value }) => {
-    // The page has no working directory that a person could have in mind.
-    if (
-      value &&
-      (isFolderList(key) || isPath(key, value)) &&
-      !isAbsolute(expandHome(value.trim(), currentDesktop().home))
-    )
+  async save(body) {
+    const change = changeSchema.safeParse(body).data ?? badRequest();
+    const { key, value } = change;
+    // A relative path would be resolved against a working directory that the user cannot see.
+    const isPathValue = value && (isFolderList(key) || isPath(key, value));
+    if (isPathValue && !isAbsolute(expandHome(value.trim(), currentDesktop().home)))
       throw new Failure("invalid_argument", `${value} is not a full path.`, "Start it with / or ~/.");
-    await editConfig(latticesHome(), [{ action, key, value }]);
+    await editConfig(latticesHome(), [change]);
     return {};
-  }),
+  },
 
-  lanes: route(nothing, async () => {
-    const [claude, codex] = await Promise.all([laneStatus("claude"), laneStatus("codex")]);
-    return { claude, codex };
-  }),
+  lanes: () => laneStatuses(LANES),
 
-  activity: route(nothing, async () => {
+  async activity() {
     const context = { settings: resolveSettings(), desktop: currentDesktop() };
     using daemon = terminalClient();
     const status = await daemonStatus(context);
     const sessions = status && (await daemon.isRunning()) ? await daemon.request("sessionTabs", null) : [];
     return { identities: await summariseIdentities(context, drivenFolders(status)), sessions };
-  }),
+  },
 
-  sources: route(nothing, async () => cookies.listSources({}, currentDesktop())),
+  sources: async () => cookies.listSources({}, currentDesktop()),
 
-  previewImport: route(importRequest, async (request) => {
+  async previewImport(body) {
+    const request = importSchema.safeParse(body).data ?? badRequest();
     using context = commandContext();
-    return cookies.dryRunReport(await plan(request, context), request.into);
-  }),
+    return cookies.dryRunReport(await planImport(request, context), request.into);
+  },
 
-  import: route(importRequest, async (request) => {
+  async import(body) {
+    const request = importSchema.safeParse(body).data ?? badRequest();
     using context = commandContext();
     using daemon = terminalClient();
-    const [name, planned] = [request.into, await plan(request, context)];
-    const result = await cookies.runImport(planned, name, (delivery) =>
+    const [name, plan] = [request.into, await planImport(request, context)];
+    const result = await cookies.runImport(plan, name, (delivery) =>
       daemon.request("seed", { name, delivery }, { signal: context.deadline.signal }),
     );
-    return cookies.importReport(planned, name, result);
-  }),
+    return cookies.importReport(plan, name, result);
+  },
 };
 
-function plan({ into, domains, ...query }: z.output<typeof importRequest>, context: TimedContext): Promise<ImportPlan> {
+function planImport({ into, domains, ...query }: ImportRequest, context: TimedContext): Promise<ImportPlan> {
   identityNamed(into, context.settings, context.desktop);
   return cookies.planImport(query, new cookies.Selection([domains]), context);
 }
 
-export type Route = keyof typeof ROUTES;
-export type RouteParams<R extends Route> = Parameters<(typeof ROUTES)[R]["run"]>[0];
-export type RouteResult<R extends Route> = Awaited<ReturnType<(typeof ROUTES)[R]["run"]>>;
+function badRequest(): never {
+  throw new Failure("invalid_argument", "The request is not one that the page makes.", "Reload the page.");
+}
 
-export function answer(name: string, given: unknown): Promise<object> {
-  const found = Object.hasOwn(ROUTES, name) ? ROUTES[name as Route] : undefined;
-  const params = found?.params.safeParse(given);
-  if (!found || !params?.success)
-    throw new Failure("invalid_argument", "The request is not one that the page makes.", "Reload the page.");
-  return found.run(params.data as never);
+export function handleRequest(route: string, body: unknown): Promise<object> {
+  const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
+  return isObject && Object.hasOwn(ROUTES, route) ? ROUTES[route as keyof Api](body) : badRequest();
 }

@@ -7,7 +7,7 @@ import { errorCode, Failure, toFailure } from "../../lib/base/failure.ts";
 import script from "../../lib/generated/settings-page.bundle.txt" with { type: "text" };
 import { SETTINGS_PAGE_PATH } from "../../lib/policy/urls.ts";
 import { toJson } from "../../mcp/reply/render.ts";
-import { answer } from "./api.ts";
+import { handleRequest } from "./api.ts";
 import style from "./page/style.css" with { type: "text" };
 
 const MAX_BODY_BYTES = 65_536;
@@ -27,9 +27,9 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-export interface SettingsPage extends Disposable {
+interface SettingsPage extends Disposable {
   url: string;
-  /** Leads to `url` once. It is for a browser's command line, which other accounts can read. */
+  /** Redirects to `url` once. It is for a browser's command line, which other accounts can read. */
   oneTimeUrl: string;
 }
 
@@ -51,23 +51,24 @@ export async function serveSettingsPage(port: number): Promise<SettingsPage> {
     const send = (status: number, type: string, body: string, more = {}): void =>
       void response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8`, ...more }).end(body);
     const { method, headers } = request;
-    // Another Host is a site that has pointed its name at loopback; another Origin, a site that sends us requests.
+    // A foreign Host means DNS rebinding, and a foreign Origin means a cross-site request.
     const own = `http://${headers.host}`;
     if (!origins.includes(own) || (headers.origin ?? own) !== own) return send(403, "text/plain", "Forbidden.\n");
     const url = URL.parse(request.url ?? "", own);
     const given = method === "GET" ? url?.searchParams.get("token") : headers.authorization?.replace("Bearer ", "");
-    if (method === "GET" && ticket && isSecret(given, ticket)) {
+    if (method === "GET" && ticket && matchesSecret(given, ticket)) {
       ticket = undefined;
       return send(303, "text/plain", "", { location: urlWith(token) });
     }
-    if (!isSecret(given, token)) return send(403, "text/plain", "Open the address that `lattices config` printed.\n");
+    if (!matchesSecret(given, token))
+      return send(403, "text/plain", "Open the address that `lattices config` printed.\n");
     if (method === "GET" && url?.pathname === SETTINGS_PAGE_PATH) return send(200, "text/html", PAGE);
     if (method !== "POST" || !url?.pathname.startsWith("/api/")) return send(404, "text/plain", "Not found.\n");
     if (!(Number(headers["content-length"]) <= MAX_BODY_BYTES))
       return send(413, "text/plain", "That is too much to send.\n");
     try {
       const params = await json(request).catch(() => undefined);
-      send(200, "application/json", toJson({ ...(await answer(url.pathname.slice("/api/".length), params)) }));
+      send(200, "application/json", toJson({ ...(await handleRequest(url.pathname.slice("/api/".length), params)) }));
     } catch (error) {
       send(400, "application/json", toJson(toFailure(error).toData()));
     }
@@ -76,7 +77,7 @@ export async function serveSettingsPage(port: number): Promise<SettingsPage> {
   return { url: urlWith(token), oneTimeUrl: urlWith(ticket), [Symbol.dispose]: () => void server.close() };
 }
 
-function isSecret(given: string | null | undefined, secret: string): boolean {
+function matchesSecret(given: string | null | undefined, secret: string): boolean {
   const [ours, theirs] = [Buffer.from(secret), Buffer.from(given ?? "")];
   return ours.length === theirs.length && timingSafeEqual(ours, theirs);
 }

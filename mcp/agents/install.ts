@@ -9,7 +9,7 @@ import { findProgram, requireProgram, runProgram } from "./program.ts";
 import { type ServerEntry, serverEntry } from "./server-entry.ts";
 
 /** What `lattices install` would do, which a dry run prints. */
-interface InstallPlan {
+export interface InstallPlan {
   file: string;
   entry?: ServerEntry;
   /** Shell commands, or "edit FILE". Empty if there is nothing to change. */

@@ -50,6 +50,10 @@ export async function laneStatus(lane: Lane, evenIfDisabled = false): Promise<La
   };
 }
 
+export async function laneStatuses<L extends Lane>(lanes: readonly L[]): Promise<Record<L, LaneStatus>> {
+  return Object.fromEntries(await Promise.all(lanes.map(async (lane) => [lane, await laneStatus(lane)])));
+}
+
 async function codexState({ browser }: Settings): Promise<Pick<LaneStatus, "state" | "detail"> & { next?: string }> {
   const codex = findProgram("codex");
   const next = "Install the latest Codex: npm install -g @openai/codex";

@@ -1,6 +1,8 @@
 import { shorten } from "../../lib/base/text.ts";
 import type { FlowStep } from "./flow-steps.ts";
 
+export const TAB_CLOSED_WARNING = "The tab was closed, which ended the recording.";
+
 /** A step in a few words, for a line of progress. What it types is left out. */
 export function describeStep({
   type,

@@ -8,6 +8,7 @@ import { isCredentialName, maskPasswordsInAddresses, maskUrl } from "../../lib/s
 import { inspect } from "../../lib/snapshot/read.ts";
 import type { Tab } from "../../lib/tab/tab.ts";
 import type { World } from "../../lib/tab/world.ts";
+import { TAB_CLOSED_WARNING } from "./describe-step.ts";
 import { Recording } from "./recording.ts";
 
 const PAGE_PATIENCE_MS = 3000;
@@ -64,7 +65,7 @@ export class Recorder {
     this.#watches.push(watch);
     void tab.session.closed.then(() => {
       if (!this.isRecording || this.#watches.some((other) => !other.tab.session.isClosed)) return;
-      this.recording.warn("The tab was closed, which ended the recording.");
+      this.recording.warn(TAB_CLOSED_WARNING);
       void this.stop();
     });
     return watch.start();

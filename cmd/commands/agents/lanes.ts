@@ -4,14 +4,33 @@ import { type Change, editConfig } from "../../../lib/settings/edit.ts";
 import { resolveSettings } from "../../../lib/settings/resolve.ts";
 import { LANES, POLICIES } from "../../../lib/settings/schema.ts";
 import { latticesHome } from "../../../lib/settings/variables.ts";
-import { isUsable, type LaneStatus, laneStatus } from "../../../mcp/agents/lanes.ts";
+import { isUsable, type LaneStatus, laneStatus, laneStatuses } from "../../../mcp/agents/lanes.ts";
 import { type Command, defineCommand } from "../../cli/command.ts";
-import { printResult } from "../../cli/output.ts";
-import { table } from "../../cli/terminal.ts";
-import { laneRows } from "../doctor/lane-reports.ts";
+import type { Cell } from "../../cli/terminal.ts";
+import { styled, table } from "../../cli/terminal.ts";
 
-function printLanes(lanes: LaneStatus[], json: boolean | undefined): void {
-  printResult(Object.fromEntries(lanes.map((status) => [status.lane, status])), json, () => table(laneRows(lanes)));
+export function laneDetail({ detail, managedBy }: LaneStatus): string {
+  return managedBy ? `${detail} Set by ${managedBy}.` : detail;
+}
+
+export function laneRows(lanes: Record<string, LaneStatus>): Cell[][] {
+  return Object.values(lanes).flatMap((status): Cell[][] => {
+    const { lane, state, policy, evalMode, next } = status;
+    if (state === "disabled") return [[lane, styled("dim", state), styled("dim", next)]];
+    const detail = `${laneDetail(status)} Policy ${policy}, eval ${evalMode}.`;
+    return [
+      [lane, styled(isUsable(status) ? "green" : "yellow", state), detail],
+      ["", "", styled("cyan", next)],
+    ];
+  });
+}
+
+/** Saves the values that are defined, each under `browser.<key>`. */
+async function saveLaneSettings(values: [key: string, value: string | undefined][]): Promise<void> {
+  const changes = values.flatMap(([key, value]): Change[] =>
+    value === undefined ? [] : [{ action: "set", key: `browser.${key}`, value }],
+  );
+  if (changes.length > 0) await editConfig(latticesHome(), changes);
 }
 
 function switchCommand(verb: "enable" | "disable"): Command {
@@ -19,16 +38,13 @@ function switchCommand(verb: "enable" | "disable"): Command {
     description: `Turn ${verb === "enable" ? "on" : "off"} the browser for \`lattices run\``,
     example: `lattices browser ${verb} claude`,
     args: { lane: { type: "positional", description: "claude, codex or all" } },
-    async run({ args }) {
+    async run({ args, print }) {
       const lanes = LANES.filter((lane) => args.lane === lane || args.lane === "all");
       if (lanes.length === 0)
         throw new Failure("invalid_argument", `There is no lane "${args.lane}".`, "Name claude, codex or all.");
-      const value = String(verb === "enable");
-      await editConfig(
-        latticesHome(),
-        lanes.map((lane) => ({ action: "set", key: `browser.${lane}.enabled`, value })),
-      );
-      printLanes(await Promise.all(lanes.map((lane) => laneStatus(lane))), args.json);
+      await saveLaneSettings(lanes.map((lane) => [`${lane}.enabled`, String(verb === "enable")]));
+      const statuses = await laneStatuses(lanes);
+      print(statuses, table(laneRows(statuses)));
     },
   });
 }
@@ -44,24 +60,16 @@ export const policy = defineCommand({
     claude: { type: "enum", options: [...POLICIES], description: "For Claude Code" },
     codex: { type: "enum", options: [...POLICIES], description: "For Codex" },
   },
-  async run({ args }) {
-    const changes = LANES.map(
-      (lane): Change => ({ action: "set", key: `browser.${lane}.policy`, value: args[lane] ?? args.all }),
-    ).filter(({ value }) => value);
-    if (changes.length > 0) await editConfig(latticesHome(), changes);
+  async run({ args, print }) {
+    await saveLaneSettings(LANES.map((lane) => [`${lane}.policy`, args[lane] ?? args.all]));
     const { browser } = resolveSettings();
-    const lanes = LANES.map(
-      (lane) => [lane, { policy: browser[lane].policy, enabled: browser[lane].enabled }] as const,
-    );
-    printResult(Object.fromEntries(lanes), args.json, () =>
-      table(
-        lanes.map(([lane, { policy, enabled }]) => [
-          lane,
-          policy,
-          enabled ? "enabled" : `disabled: lattices browser enable ${lane}`,
-        ]),
-      ),
-    );
+    const lanes = LANES.map((lane) => ({ lane, ...browser[lane] }));
+    const rows = lanes.map(({ lane, policy, enabled }) => [
+      lane,
+      policy,
+      enabled ? "enabled" : `disabled: lattices browser enable ${lane}`,
+    ]);
+    print(Object.fromEntries(lanes.map(({ lane, policy, enabled }) => [lane, { policy, enabled }])), table(rows));
   },
 });
 
@@ -72,19 +80,13 @@ export const setup = defineCommand({
     "user-data-dir": { type: "string", valueHint: "DIR", description: "That Chrome's folder" },
     port: { type: "string", valueHint: "N", description: "Its debugging port" },
   },
-  async run({ args }) {
+  async run({ args, print }) {
     const values = { enabled: "true", user_data_dir: args["user-data-dir"], devtools_port: args.port };
-    const changes = Object.entries(values).map(
-      ([name, value]): Change => ({ action: "set", key: `browser.claude.${name}`, value }),
-    );
-    await editConfig(
-      latticesHome(),
-      changes.filter(({ value }) => value !== undefined),
-    );
+    await saveLaneSettings(Object.entries(values).map(([name, value]) => [`claude.${name}`, value]));
     const settings = resolveSettings({ lane: "claude" });
     if ((await laneStatus("claude")).state === "path_missing") makePrivateFolder(settings.attach?.folder as string);
-    const status = await laneStatus("claude");
-    printLanes([status], args.json);
-    return isUsable(status) ? 0 : 1;
+    const statuses = await laneStatuses(["claude"]);
+    print(statuses, table(laneRows(statuses)));
+    return isUsable(statuses.claude) ? 0 : 1;
   },
 });

@@ -25,9 +25,9 @@ function runIn(lane: Lane): Command {
   });
 }
 
-async function shouldInject(lane: Lane, isAsked: boolean): Promise<boolean> {
+async function shouldInject(lane: Lane, isRequested: boolean): Promise<boolean> {
   const { enabled, policy } = resolveSettings().browser[lane];
-  if (!isAsked && !(enabled && policy === "auto")) {
+  if (!isRequested && !(enabled && policy === "auto")) {
     const why = enabled ? "its policy is manual" : "its lane is not enabled";
     (await messages()).info(
       `Starting ${CLIENTS[lane].title} without the browser, as ${why}. Pass --browser to add it.`,
@@ -37,16 +37,16 @@ async function shouldInject(lane: Lane, isAsked: boolean): Promise<boolean> {
   const status = await laneStatus(lane, true);
   if (isUsable(status)) return true;
   const { state, detail, next } = status;
-  const isHopeless = state === "unsupported_build" || state === "refused";
-  if (isAsked && isHopeless)
+  const isFatal = state === "unsupported_build" || state === "refused";
+  if (isRequested && isFatal)
     throw new Failure(state === "refused" ? "policy_denied" : "wrong_state", detail, next, { details: { state } });
-  // The server attaches at the first call, so Chrome can still be started.
-  (await messages()).warn(`${state}: ${detail}${isHopeless ? " Starting without the browser." : ""}\n${next}`);
-  return !isHopeless;
+  // The server attaches only at its first call, so the user can still start Chrome.
+  (await messages()).warn(`${state}: ${detail}${isFatal ? " Starting without the browser." : ""}\n${next}`);
+  return !isFatal;
 }
 
 export const run = defineCommand({
   description: "Start Claude Code or Codex with the browser for one run",
   example: "lattices run claude --browser",
-  subcommands: Object.fromEntries(LANES.map((lane) => [lane, async () => runIn(lane)])),
+  subcommands: Object.fromEntries(LANES.map((lane) => [lane, runIn(lane)])),
 });

@@ -4,7 +4,7 @@ import { toolCommands } from "./tool-commands.ts";
 export const browser = defineCommand({
   description: "Drive a browser from the terminal, and manage its identities",
   example: "lattices browser open example.com && lattices browser click e1",
-  // A command that is written out here takes the place of the tool of that name.
+  // A command listed here replaces the tool of the same name.
   subcommands: async () => ({
     ...(await toolCommands()),
     profile: async () => (await import("../profile/profile.ts")).profile,

@@ -1,14 +1,13 @@
-import type { ArgsDef } from "citty";
 import { Failure, messageOf } from "../../../lib/base/failure.ts";
 import { splitList } from "../../../lib/base/text.ts";
 import { type CatalogEntry, type JsonSchema, loadCatalog } from "../../../mcp/definition/catalog.ts";
 import type { Arguments } from "../../../mcp/definition/define-tool.ts";
-import { type Command, type CommandLoader, defineCommand, kebabCase } from "../../cli/command.ts";
+import type { ArgDefs, Subcommands } from "../../cli/command.ts";
+import { type Command, defineCommand, kebabCase } from "../../cli/command.ts";
 import { BROWSER_FLAGS, browserSettings, terminalClient } from "../../cli/daemon-client.ts";
-import { printResult } from "../../cli/output.ts";
 
 /** Every tool as `lattices browser <tool>`, derived from its definition. */
-export async function toolCommands(): Promise<Record<string, CommandLoader>> {
+export async function toolCommands(): Promise<Subcommands> {
   return Object.fromEntries((await loadCatalog()).map((entry) => [commandName(entry), async () => toolCommand(entry)]));
 }
 
@@ -17,19 +16,20 @@ function commandName({ name }: CatalogEntry): string {
 }
 
 function toolCommand(entry: CatalogEntry): Command {
-  const properties = Object.entries(entry.full.properties ?? {});
-  const positionals: ArgsDef = Object.fromEntries(
+  const schemas = entry.full.properties ?? {};
+  const properties = Object.entries(schemas);
+  const positionals: ArgDefs = Object.fromEntries(
     entry.positional.map((name) => [
       name.toUpperCase(),
       {
         type: "positional",
         required: false,
-        valueHint: entry.full.properties?.[name]?.enum?.join("|"),
+        valueHint: schemas[name]?.enum?.join("|"),
         description: name === "ref" ? "A ref, a selector or a name" : `The same as --${kebabCase(name)}`,
       },
     ]),
   );
-  const flags: ArgsDef = Object.fromEntries(
+  const flags: ArgDefs = Object.fromEntries(
     properties.map(([name, schema]) => [
       kebabCase(name),
       {
@@ -42,7 +42,6 @@ function toolCommand(entry: CatalogEntry): Command {
   return defineCommand({
     description: entry.description,
     example: `lattices browser ${commandName(entry)} ${entry.example}`.trimEnd(),
-    bareFlags: ["debug-port"],
     args: {
       ...positionals,
       ...flags,
@@ -53,16 +52,16 @@ function toolCommand(entry: CatalogEntry): Command {
       },
       ...BROWSER_FLAGS,
     },
-    async run({ args, repeated }) {
+    async run({ args, repeated, print }) {
       const toolArgs: Arguments = {};
       for (const [name, schema] of properties) {
         const given = repeated(kebabCase(name));
         if (given.length) toolArgs[name] = fromText(name, schema, given);
       }
       const namesElement = ["ref", "selector", "name", "x"].some((name) => name in toolArgs);
-      const open = entry.positional.filter((name) => !(name in toolArgs) && !(name === "ref" && namesElement));
+      const unfilled = entry.positional.filter((name) => !(name in toolArgs) && !(name === "ref" && namesElement));
       for (const [index, word] of args._.entries()) {
-        const name = open[index];
+        const name = unfilled[index];
         if (!name)
           throw new Failure(
             "invalid_argument",
@@ -70,13 +69,13 @@ function toolCommand(entry: CatalogEntry): Command {
             `See \`lattices browser ${commandName(entry)} --help\`.`,
           );
         if (name === "ref") toolArgs[elementArgument(word)] = word;
-        else toolArgs[name] = fromText(name, entry.full.properties?.[name] ?? {}, [word]);
+        else toolArgs[name] = fromText(name, schemas[name] ?? {}, [word]);
       }
-      // A terminal shows no image, so the file is all that is wanted.
-      if ("includeImage" in (entry.full.properties ?? {}) && "outputPath" in toolArgs) toolArgs.includeImage ??= false;
+      // A terminal cannot show the image, so only the file is needed.
+      if ("includeImage" in schemas && "outputPath" in toolArgs) toolArgs.includeImage ??= false;
       using daemon = terminalClient(browserSettings(args), args.session);
       const { reply } = await daemon.request("call", { tool: entry.name, args: toolArgs });
-      printResult({ ...reply, image: undefined }, args.json);
+      print({ ...reply, image: undefined });
     },
   });
 }
@@ -106,7 +105,7 @@ function describe({ description, items, default: fallback }: JsonSchema): string
   return [description, items?.enum?.join(", "), shownDefault].filter(Boolean).join(" ");
 }
 
-/** What is left as text is for the tool's own validation to refuse. */
+/** Converts a flag's text to the schema's type. Text that does not convert is passed on, for the tool to reject. */
 function fromText(name: string, schema: JsonSchema, given: string[]): unknown {
   const text = given.at(-1) as string;
   if (schema.type === "boolean") return text === "true";

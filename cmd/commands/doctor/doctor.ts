@@ -2,17 +2,16 @@ import { isFailure, toFailure } from "../../../lib/base/failure.ts";
 import type { Settings } from "../../../lib/settings/schema.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { commandContext, settingsOrDefaults } from "../../cli/context.ts";
-import { printResult } from "../../cli/output.ts";
 import { type Cell, styled, table, withSpinner } from "../../cli/terminal.ts";
 import { CHECKS, type Check, type Finding } from "./checks.ts";
 
-const CHECK_MS = 20_000;
+const CHECK_TIMEOUT_MS = 20_000;
 const STYLES = { ok: "green", note: "yellow", fail: "red", skipped: "dim" } as const;
 
 export const doctor = defineCommand({
   description: "Check that the browser, display, keyring, permissions and configuration work",
   example: "lattices doctor",
-  async run({ args }) {
+  async run({ print }) {
     const { settings } = settingsOrDefaults();
     const checks: (Finding & { name: string })[] = [];
     for (const check of CHECKS) {
@@ -29,13 +28,13 @@ export const doctor = defineCommand({
     ]);
     const isPartial = checks.some(({ name, status }) => name === "codex lane" && status === "note");
     const result = ok ? (isPartial ? "partial" : "ready") : "action required";
-    printResult({ ok, result, checks }, args.json, () => `${table(rows)}\nResult: ${result}\n`);
+    print({ ok, result, checks }, `${table(rows)}\nResult: ${result}\n`);
     return ok ? 0 : 1;
   },
 });
 
 async function runCheck(check: Check, settings: Settings): Promise<Finding> {
-  using context = commandContext(settings, CHECK_MS);
+  using context = commandContext(settings, CHECK_TIMEOUT_MS);
   try {
     return await check.run(context);
   } catch (error) {

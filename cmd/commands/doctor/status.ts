@@ -1,115 +1,98 @@
 import { buildId } from "../../../lib/base/self.ts";
 import { plural } from "../../../lib/base/text.ts";
+import { LANES } from "../../../lib/settings/schema.ts";
 import { environmentOverrides } from "../../../lib/settings/variables.ts";
+import { laneStatuses } from "../../../mcp/agents/lanes.ts";
 import type { DaemonStatus } from "../../../mcp/daemon/host/operations.ts";
-import type { TimedContext } from "../../../profiles/context.ts";
+import { attachState } from "../../../profiles/attach/state.ts";
+import type { Context } from "../../../profiles/context.ts";
 import { summariseIdentities } from "../../../profiles/describe.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { commandContext, daemonStatus, drivenFolders, settingsOrDefaults } from "../../cli/context.ts";
-import { printResult } from "../../cli/output.ts";
-import { type Cell, header, paint, styled, table } from "../../cli/terminal.ts";
+import type { Cell } from "../../cli/terminal.ts";
+import { header, paint, styled, table } from "../../cli/terminal.ts";
+import { laneRows } from "../agents/lanes.ts";
 import { identityRows } from "../profile/views.ts";
-import { attachSection, lanesSection } from "./lane-reports.ts";
 
-export interface StatusContext extends TimedContext {
-  /** Undefined when none is running. */
-  daemon: DaemonStatus | undefined;
-}
-
-export interface StatusSection {
-  /** Of its `data` under `--json`. */
-  key: string;
+/** `data` is what `--json` prints. A section without rows is left out of the text. */
+interface Section {
   title: string;
-  /** A section without rows is not printed. */
-  load(context: StatusContext): Promise<{ data: unknown; rows: Cell[][] }>;
+  data: unknown;
+  rows: Cell[][];
 }
 
-const daemonSection: StatusSection = {
-  key: "daemon",
-  title: "Daemon",
-  async load({ daemon, settings: { home } }) {
-    const outdated = daemon && daemon.build !== buildId();
-    const rows: Cell[][] = [
-      [daemon ? styled("green", `Running as process ${daemon.pid}`) : "Not running", styled("dim", home)],
-    ];
-    if (outdated)
-      rows.push([
-        styled("yellow", `It is of another build (${daemon.build}), and serves until it is idle or \`lattices stop\`.`),
-      ]);
-    return { data: { running: daemon !== undefined, pid: daemon?.pid, build: daemon?.build, outdated, home }, rows };
-  },
-};
+function daemonSection(daemon: DaemonStatus | undefined, home: string): Section {
+  const outdated = daemon && daemon.build !== buildId();
+  const rows = [[daemon ? styled("green", `Running as process ${daemon.pid}`) : "Not running", styled("dim", home)]];
+  if (outdated) {
+    const warning = `It is of another build (${daemon.build}), and serves until it is idle or \`lattices stop\`.`;
+    rows.push([styled("yellow", warning)]);
+  }
+  const data = { running: daemon !== undefined, pid: daemon?.pid, build: daemon?.build, outdated, home };
+  return { title: "Daemon", data, rows };
+}
 
-const identitiesSection: StatusSection = {
-  key: "identities",
-  title: "Identities",
-  async load(context) {
-    const data = await summariseIdentities(context, drivenFolders(context.daemon));
-    return { data, rows: identityRows(data) };
-  },
-};
+function browsersSection(data: DaemonStatus["browsers"] = []): Section {
+  const rows: Cell[][] = data.map(({ identity, pid, headless, port, heldBy }) => [
+    identity,
+    pid ?? "attached",
+    `${headless ? "headless" : "window"}, ${port ? `port ${port}` : "pipe"}`,
+    heldBy.join(", "),
+  ]);
+  if (rows.length > 0) rows.unshift(header("identity", "process", "mode", "held by"));
+  return { title: "Browsers", data, rows };
+}
 
-const browsersSection: StatusSection = {
-  key: "browsers",
-  title: "Browsers",
-  async load({ daemon }) {
-    const data = daemon?.browsers ?? [];
-    const rows = data.map(({ identity, pid, headless, port, heldBy }) => [
-      identity,
-      pid ?? "attached",
-      `${headless ? "headless" : "window"}, ${port ? `port ${port}` : "pipe"}`,
-      heldBy.join(", "),
-    ]);
-    return { data, rows: rows.length > 0 ? [header("identity", "process", "mode", "held by"), ...rows] : [] };
-  },
-};
+function sessionsSection(data: DaemonStatus["sessions"] = []): Section {
+  const rows = data.map(({ session, identity, tabs }) => [session, identity, plural(tabs, "tab")]);
+  return { title: "Sessions", data, rows };
+}
 
-const sessionsSection: StatusSection = {
-  key: "sessions",
-  title: "Sessions",
-  async load({ daemon }) {
-    const data = daemon?.sessions ?? [];
-    return { data, rows: data.map(({ session, identity, tabs }) => [session, identity, plural(tabs, "tab")]) };
-  },
-};
+async function attachSection(context: Context): Promise<Section> {
+  const title = "Attached Chrome";
+  const { attach } = context.settings;
+  if (!attach) return { title, data: undefined, rows: [] };
+  const { state, detail, next } = await attachState(attach, context);
+  const rows = [[styled(state === "ready" ? "green" : "yellow", state), `${detail} Set by ${attach.source}.`]];
+  if (next) rows.push(["", styled("cyan", next)]);
+  return { title, data: { state, detail, next, source: attach.source }, rows };
+}
 
-const overridesSection: StatusSection = {
-  key: "overrides",
-  title: "Set by the environment",
-  async load() {
-    const { LATTICES_HOME } = process.env;
-    const home = LATTICES_HOME ? [{ setting: "home", source: "LATTICES_HOME", value: LATTICES_HOME }] : [];
-    const data = [...home, ...environmentOverrides(process.env)];
-    return { data, rows: data.map(({ setting, source, value }) => [setting, `${source}=${value}`]) };
-  },
-};
-
-const SECTIONS: StatusSection[] = [
-  daemonSection,
-  identitiesSection,
-  browsersSection,
-  sessionsSection,
-  attachSection,
-  lanesSection,
-  overridesSection,
-];
+function overridesSection(): Section {
+  const { LATTICES_HOME } = process.env;
+  const home = LATTICES_HOME ? [{ setting: "home", source: "LATTICES_HOME", value: LATTICES_HOME }] : [];
+  const data = [...home, ...environmentOverrides(process.env)];
+  const rows = data.map(({ setting, source, value }) => [setting, `${source}=${value}`]);
+  return { title: "Set by the environment", data, rows };
+}
 
 export const status = defineCommand({
   description: "Show identities, running browsers, sessions and what the environment overrides",
   example: "lattices status",
-  async run({ args }) {
+  async run({ print }) {
     const { settings, problem } = settingsOrDefaults();
-    using base = commandContext(settings);
-    const context = { ...base, daemon: await daemonStatus(base) };
-    const sections = await Promise.all(
-      SECTIONS.map(async (section) => ({ ...section, ...(await section.load(context)) })),
-    );
-    const data = { ...Object.fromEntries(sections.map(({ key, data }) => [key, data])), problem: problem?.toData() };
+    using context = commandContext(settings);
+    const daemon = await daemonStatus(context);
+    const [identities, attach, lanes] = await Promise.all([
+      summariseIdentities(context, drivenFolders(daemon)),
+      attachSection(context),
+      laneStatuses(problem ? [] : LANES),
+    ]);
+    const sections = Object.entries<Section>({
+      daemon: daemonSection(daemon, settings.home),
+      identities: { title: "Identities", data: identities, rows: identityRows(identities) },
+      browsers: browsersSection(daemon?.browsers),
+      sessions: sessionsSection(daemon?.sessions),
+      attach,
+      lanes: { title: "Lanes, for `lattices run`", data: lanes, rows: laneRows(lanes) },
+      overrides: overridesSection(),
+    });
+    const data = Object.fromEntries(sections.map(([key, { data }]) => [key, data]));
     const parts = sections
-      .filter(({ rows }) => rows.length > 0)
-      .map(({ title, rows }) => `${paint("bold", title)}\n${table(rows, "  ")}`);
+      .filter(([, { rows }]) => rows.length > 0)
+      .map(([, { title, rows }]) => `${paint("bold", title)}\n${table(rows, "  ")}`);
     if (problem) parts.push(`${paint("red", problem.message)} ${problem.next}\n`);
-    printResult(data, args.json, () => parts.join("\n"));
+    print({ ...data, problem: problem?.toData() }, parts.join("\n"));
     return problem ? 1 : 0;
   },
 });

@@ -4,6 +4,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { Document, isScalar, isSeq, Lexer, type Node, Parser, visit } from "yaml";
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
+import { lineAt } from "../../../lib/base/text.ts";
 import { parseConfig } from "../../../lib/settings/config-file.ts";
 import { describeIssue } from "../../../mcp/definition/arguments.ts";
 import { type FlowStep, flowSteps, MAX_STEPS } from "../../../mcp/flows/flow-steps.ts";
@@ -12,12 +13,12 @@ import { type FlowStep, flowSteps, MAX_STEPS } from "../../../mcp/flows/flow-ste
 
 const FORMAT_VERSION = 1;
 const MAX_FILE_BYTES = 8_000_000;
-/** Room for the most steps of the longest kind. */
+/** Enough for the maximum number of steps, all of the longest kind. */
 const MAX_TOKENS = 750_000;
 const MAX_DEPTH = 32;
 const TOO_MANY_STEPS = "a flow has 1,000 steps at most, and nothing in it has more items than that";
 const SPLIT_IT = "Split it into several flows.";
-/** What is written under these keys is text, even where YAML would read 007 as a number or "no" as false. */
+/** Values under these keys are text, even where YAML would read 007 as a number or "no" as false. */
 const TEXT_KEYS = /^(?:text|value|key|secret|files|url|name|row|selector|target(?:Name|Row|Selector))$/;
 
 const flowSchema = z.strictObject({ version: z.unknown(), url: z.string().optional(), steps: flowSteps });
@@ -25,8 +26,8 @@ const flowSchema = z.strictObject({ version: z.unknown(), url: z.string().option
 export interface Flow {
   url?: string;
   steps: FlowStep[];
-  /** The file and the line of a step, as a message names them. */
-  whereIs(index: number): string;
+  /** A step's file and line, for error messages. */
+  locationOf(index: number): string;
 }
 
 export function formatFlow(url: string | undefined, steps: unknown[]): string {
@@ -71,13 +72,13 @@ export async function readFlow(path: string): Promise<Flow> {
   const empty = pathToNull(data);
   if (empty) throw failure(empty, `${empty.at(-1)} has no value; text that holds a comma or a # needs quotes`);
   const parsed = flowSchema.safeParse(data, { reportInput: true });
-  if (parsed.success) return { ...parsed.data, whereIs: (index) => `${path}, line ${lineOf(["steps", index])}` };
+  if (parsed.success) return { ...parsed.data, locationOf: (index) => `${path}, line ${lineOf(["steps", index])}` };
   const issue = parsed.error.issues[0] as z.core.$ZodIssue;
   const keys = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])];
   throw failure(keys, describeIssue({ ...issue, path: issue.path.slice(issue.path.length > 2 ? 2 : 0) }));
 }
 
-/** Parsed YAML takes 250 times the room of its text, so this reads only as far as the first limit that is passed. */
+/** Parsed YAML takes 250 times the memory of its text, so this streams the tokens and stops at the first limit. */
 function checkSize(path: string, text: string): void {
   const parser = new Parser();
   const refusal = (problem: string): Failure =>
@@ -86,15 +87,11 @@ function checkSize(path: string, text: string): void {
   for (const token of new Lexer().lex(text)) {
     Array.from(parser.next(token));
     const open = parser.stack.at(-1);
-    // A comment or a comma at a list's end is an item to the parser.
+    // The parser counts a trailing comment or comma as one more item.
     if (open && "items" in open && open.items.length > MAX_STEPS + 1) throw refusal(TOO_MANY_STEPS);
     if (parser.stack.length > MAX_DEPTH) throw refusal("this is nested too deeply for a flow");
     if (++count > MAX_TOKENS) throw refusal("this is more YAML than 1,000 steps can hold");
   }
-}
-
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
 }
 
 function pathToNull(value: unknown): (string | number)[] | undefined {

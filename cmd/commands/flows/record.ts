@@ -7,14 +7,14 @@ import { writeAtomically } from "../../../lib/base/files.ts";
 import { plural } from "../../../lib/base/text.ts";
 import { SECRET_PREFIX } from "../../../lib/settings/variables.ts";
 import type { Arguments, Reply } from "../../../mcp/definition/define-tool.ts";
-import { describeStep } from "../../../mcp/flows/describe-step.ts";
+import { describeStep, TAB_CLOSED_WARNING } from "../../../mcp/flows/describe-step.ts";
 import type { FlowStep } from "../../../mcp/flows/flow-steps.ts";
 import { defineCommand } from "../../cli/command.ts";
+import { catchInterrupts } from "../../cli/context.ts";
 import { browserSettings } from "../../cli/daemon-client.ts";
-import { printResult } from "../../cli/output.ts";
-import { FLOW_FLAGS, flowClient, interruption, secretNames } from "./flow-session.ts";
+import { FLOW_FLAGS, flowClient, secretNames } from "./flow-session.ts";
 
-const LOOK_EVERY_MS = 300;
+const POLL_INTERVAL_MS = 300;
 
 interface Recorded {
   status: string;
@@ -26,7 +26,6 @@ interface Recorded {
 export const record = defineCommand({
   description: "Save what you do in a window as a flow, until you close it or press Ctrl+C",
   example: "lattices browser record flow.yaml example.com/login",
-  bareFlags: ["debug-port"],
   args: {
     file: { type: "positional", required: true, description: "Where to save the flow" },
     address: { type: "positional", required: false, description: "The same as --url" },
@@ -34,7 +33,7 @@ export const record = defineCommand({
     force: { type: "boolean", description: "Replace the file if it exists" },
     ...FLOW_FLAGS,
   },
-  async run({ args }) {
+  async run({ args, print }) {
     const { file, session, profile } = args;
     checkDestination(file, args.force);
     if (session === undefined && !args.cdp && !hasDisplay(currentDesktop())) {
@@ -47,24 +46,23 @@ export const record = defineCommand({
       (await daemon.request("call", { tool, args: toolArgs })).reply;
     const url = args.url ?? args.address ?? (session === undefined ? "about:blank" : undefined);
     if (url !== undefined) await call("browser_open", { url, profile, background: false });
-    const signal = interruption();
+    const { signal } = catchInterrupts();
     await call("browser_start_recording", { profile });
     process.stderr.write("Recording. Close the window or press Ctrl+C to finish.\n");
     const { url: start, steps, warnings } = await follow(call, signal);
 
     if (steps.length === 0)
       throw new Failure("not_found", `Nothing was recorded, so ${file} was not written.`, "Record again.");
-    // The file may be a long time's work, so one that has appeared meanwhile is no reason to lose it.
+    // If the file has appeared since the check, save beside it and do not lose the recording.
     const saved = args.force || !statSync(file, { throwIfNoEntry: false }) ? file : `${file}.${Date.now()}`;
     save(saved, (await import("./flow-file.ts")).formatFlow(start, steps));
     const secrets = secretNames(steps).map((name) => SECRET_PREFIX + name);
     const files = [...new Set(steps.flatMap((step) => step.args?.files ?? []))];
     for (const warning of args.json ? [] : warnings) process.stderr.write(`Warning: ${warning}\n`);
     const needs = [...secrets, ...files].join(", ");
-    printResult(
+    print(
       { saved, stepCount: steps.length, secrets, files, warnings },
-      args.json,
-      () => `Saved ${plural(steps.length, "step")} to ${saved}.${needs && ` A replay needs ${needs}.`}\n`,
+      `Saved ${plural(steps.length, "step")} to ${saved}.${needs && ` A replay needs ${needs}.`}\n`,
     );
   },
 });
@@ -74,10 +72,8 @@ function save(file: string, flow: string): void {
     writeAtomically(file, flow, 0o666);
   } catch (cause) {
     const { code, message } = toFailure(cause);
-    throw new Failure(code, message, "The recording is under `flow`: copy it into a file.", {
-      cause,
-      details: { flow },
-    });
+    const next = "The recording is under `flow`: copy it into a file.";
+    throw new Failure(code, message, next, { cause, details: { flow } });
   }
 }
 
@@ -90,12 +86,12 @@ function checkDestination(file: string, force: boolean | undefined): void {
   accessSync(dirname(resolve(file)), constants.W_OK);
 }
 
-/** Shows the steps as they come, and returns all that there are at the end, even if the daemon is lost. */
+/** Prints steps as they are recorded and returns them all, even if the daemon is lost on the way. */
 async function follow(call: (tool: string) => Promise<Reply>, signal: AbortSignal): Promise<Recorded> {
   let recorded: Recorded = { status: "recording", steps: [], warnings: [] };
   try {
     while (recorded.status === "recording") {
-      await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(ignore);
+      await sleep(POLL_INTERVAL_MS, undefined, { signal }).catch(ignore);
       if (signal.aborted) await call("browser_stop_recording").catch(ignore);
       const shown = recorded.steps.length;
       recorded = (await call("browser_get_recording")) as unknown as Recorded;
@@ -104,6 +100,6 @@ async function follow(call: (tool: string) => Promise<Reply>, signal: AbortSigna
   } catch (error) {
     recorded.warnings.push(`The recording was cut short: ${toFailure(error).message}`);
   }
-  // Closing the window is how a person finishes.
-  return { ...recorded, warnings: recorded.warnings.filter((warning) => !warning.startsWith("The tab was closed")) };
+  // Closing the window is the normal way to finish.
+  return { ...recorded, warnings: recorded.warnings.filter((warning) => warning !== TAB_CLOSED_WARNING) };
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { expandHome } from "../../../lib/base/desktop.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
-import type { TimedContext } from "../../../profiles/context.ts";
+import type { Context } from "../../../profiles/context.ts";
 import {
   type ImportPlan,
   planImport,
@@ -17,11 +17,20 @@ import { listSources, type SourceQuery } from "../../../profiles/cookies/sources
 import { startPageOf } from "../../../profiles/describe.ts";
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { requireDisplay } from "../../../profiles/launch/login.ts";
+import type { Invocation } from "../../cli/command.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { commandContext } from "../../cli/context.ts";
 import { terminalClient } from "../../cli/daemon-client.ts";
-import { printResult } from "../../cli/output.ts";
-import { askToGoOn, header, isInteractive, paint, printable, styled, table, withSpinner } from "../../cli/terminal.ts";
+import {
+  confirmOrCancel,
+  header,
+  isInteractive,
+  paint,
+  printable,
+  styled,
+  table,
+  withSpinner,
+} from "../../cli/terminal.ts";
 import { guideImport } from "./import-guide.ts";
 import { dryRunView, importView, printIdentities } from "./views.ts";
 
@@ -51,7 +60,7 @@ export const importCookies = defineCommand({
     "list-profiles": { type: "boolean", alias: "list-source-profiles", description: "List your browsers' profiles" },
     "list-action-profiles": { type: "boolean", description: "List the identities" },
   },
-  async run({ args, repeated }) {
+  async run({ args, repeated, print }) {
     using context = commandContext();
     const { settings, desktop, deadline } = context;
     const pathOf = (typed: string | undefined): string | undefined => typed && resolve(expandHome(typed, desktop.home));
@@ -64,8 +73,8 @@ export const importCookies = defineCommand({
     if (query.file === "") throw wrongUsage("--file needs a value.");
     if (query.file && (source || browser || query.userDataDir))
       throw wrongUsage("Both a file and a browser's profile are named.");
-    if (args["list-action-profiles"]) return printIdentities(context, args.json);
-    if (args["list-profiles"]) return printSources(query, context, args.json);
+    if (args["list-action-profiles"]) return printIdentities(context, print);
+    if (args["list-profiles"]) return printSources(query, context, print);
 
     let into = targetName(args.into, settings.profile);
     if (into !== undefined) identityNamed(into, settings, desktop);
@@ -81,13 +90,15 @@ export const importCookies = defineCommand({
       ({ plan, into } = await deadline.paused(guideImport(query, into, context)));
       requireSomething(plan, into);
       process.stderr.write(`\n${dryRunView(dryRunReport(plan, into))}`);
-      await deadline.paused(askToGoOn(`Copy them? An agent that uses "${into}" can then act as you on these sites.`));
+      await deadline.paused(
+        confirmOrCancel(`Copy them? An agent that uses "${into}" can then act as you on these sites.`),
+      );
     } else {
       plan = await planImport(query, new Selection(domains, only), context);
       if (action === "import") requireSomething(plan, into ?? "NAME");
       if (action === "list" || !args.confirm) {
         const report = dryRunReport(plan, into);
-        printResult(report, args.json, () => dryRunView(report));
+        print(report, dryRunView(report));
         if (action === "import" && !args.json)
           hint(`Nothing was written. To import, add ${into ? "" : "--into NAME "}--confirm.`);
         return;
@@ -101,7 +112,7 @@ export const importCookies = defineCommand({
       daemon.request("seed", { name, delivery }, { signal: deadline.signal }),
     );
     const report = importReport(plan, name, await withSpinner("Copying cookies", importing));
-    printResult(report, args.json, () => importView(report));
+    print(report, importView(report));
     if (launching) {
       const url = launchUrl ?? startPageOf(identityNamed(name, settings, desktop));
       await withSpinner("Opening a window", daemon.request("launchForPerson", { name, url }));
@@ -117,7 +128,7 @@ function wrongUsage(message: string): Failure {
   return new Failure("invalid_argument", message, "See `lattices import-cookies --help`.");
 }
 
-function printSources(query: SourceQuery, { desktop }: TimedContext, json: boolean | undefined): void {
+function printSources(query: SourceQuery, { desktop }: Context, print: Invocation["print"]): void {
   const listing = listSources(query, desktop);
   const rows = listing.sourceProfiles.map(({ browser, dir, name, lastUsed }) => [
     browser,
@@ -127,5 +138,5 @@ function printSources(query: SourceQuery, { desktop }: TimedContext, json: boole
   ]);
   const found = rows.length > 0 ? table([header("browser", "source", "name"), ...rows]) : "";
   const unreadable = listing.unreadable ? `${paint("yellow", printable(listing.unreadable))}\n` : "";
-  printResult({ ...listing }, json, () => found + unreadable || "No browser profile with cookies was found.\n");
+  print(listing, found + unreadable || "No browser profile with cookies was found.\n");
 }

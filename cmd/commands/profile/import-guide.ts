@@ -20,7 +20,7 @@ import { ask, paint, printable } from "../../cli/terminal.ts";
 
 const SHOWN_CHOICES = 10;
 
-/** Asks for what the command line left open: the profile, the domains and the identity. */
+/** Prompts for whatever the command line left out: the source profile, the domains and the identity. */
 export async function guideImport(
   query: ImportQuery,
   named: string | undefined,

@@ -1,14 +1,14 @@
 import { plural } from "../../../lib/base/text.ts";
-import type { TimedContext } from "../../../profiles/context.ts";
-import type { DryRunReport, ImportReport } from "../../../profiles/cookies/import/report.ts";
+import type { Context } from "../../../profiles/context.ts";
+import type { DryRunReport, ImportReport, ReportBase } from "../../../profiles/cookies/import/report.ts";
 import {
   type IdentityDetails,
   type IdentityState,
   type IdentitySummary,
   summariseIdentities,
 } from "../../../profiles/describe.ts";
+import type { Invocation } from "../../cli/command.ts";
 import { daemonStatus, drivenFolders } from "../../cli/context.ts";
-import { printResult } from "../../cli/output.ts";
 import { type Cell, header, paint, printable, styled, table } from "../../cli/terminal.ts";
 
 const STATE_STYLES = { stopped: "dim", driven: "green", manual: "yellow" } as const;
@@ -30,9 +30,9 @@ export function identityRows(identities: IdentitySummary[]): Cell[][] {
   ];
 }
 
-export async function printIdentities(context: TimedContext, json: boolean | undefined): Promise<void> {
+export async function printIdentities(context: Context, print: Invocation["print"]): Promise<void> {
   const profiles = await summariseIdentities(context, drivenFolders(await daemonStatus(context)));
-  printResult({ profiles }, json, () => table(identityRows(profiles)));
+  print({ profiles }, table(identityRows(profiles)));
 }
 
 export function detailsView(details: IdentityDetails): string {
@@ -47,13 +47,11 @@ export function detailsView(details: IdentityDetails): string {
   ]);
   if (seeds.length === 0) {
     const domains = (allow ?? suggestedDomains)?.join(",") ?? "example.com";
-    return `${facts}\nNo cookies were imported. To sign it in, run one of:\n${table(
-      [
-        [styled("cyan", `lattices import-cookies --into ${profile} --domains ${domains}`)],
-        [styled("cyan", `lattices browser profile login ${profile}`)],
-      ],
-      "  ",
-    )}`;
+    const commands = [
+      `lattices import-cookies --into ${profile} --domains ${domains}`,
+      `lattices browser profile login ${profile}`,
+    ].map((command) => `  ${paint("cyan", command)}\n`);
+    return `${facts}\nNo cookies were imported. To sign it in, run one of:\n${commands.join("")}`;
   }
   const rows = seeds.map(({ domain, cookies, from, at, expired }) => [
     domain,
@@ -66,7 +64,7 @@ export function detailsView(details: IdentityDetails): string {
   return `${facts}\n${table([header("seeded", "cookies", "from", "when", "expired"), ...rows])}${caveat}\n`;
 }
 
-function extrasView({ localStorage, leftOut, nothingFor }: DryRunReport | ImportReport): string {
+function extrasView({ localStorage, leftOut, nothingFor }: ReportBase): string {
   const storage = localStorage ? `localStorage of ${printable(localStorage.join(", "))}\n` : "";
   const reasons = (leftOut ?? []).map(({ reason, cookies, more }) => {
     const names = [...cookies, ...(more ? [`and ${more} more`] : [])].map((name) => [name]);

@@ -14,7 +14,7 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 
 const shown = new WeakMap<Element, string>();
 
-/** Fills `parent` again only when `data` has changed, which leaves the focus and a selection where they are. */
+/** Redraws `parent` only if `data` has changed, so that polling does not disturb the focus or a selection. */
 export function redraw(parent: Element, data: unknown, draw: () => Child[]): void {
   const key = JSON.stringify(data);
   if (shown.get(parent) === key) return;
@@ -29,6 +29,18 @@ export function section(id: string, title: string, lead: string, ...children: Ch
 
 export function badge(text: string, tone: "good" | "warn" | "plain" = "plain"): HTMLElement {
   return h("span", { class: `badge ${tone}` }, text);
+}
+
+export function note(...children: Child[]): HTMLElement {
+  return h("p", { class: "note" }, ...children);
+}
+
+export function card(...children: Child[]): HTMLElement {
+  return h("div", { class: "card" }, ...children);
+}
+
+export function textInput(attributes: Record<string, string>): HTMLInputElement {
+  return h("input", { type: "text", spellcheck: "false", ...attributes });
 }
 
 export function empty(text: string): HTMLElement {
@@ -65,7 +77,7 @@ export function commandToCopy(label: string, command: string): HTMLElement {
   return h("div", { class: "field" }, h("span", {}, label), h("div", { class: "command" }, code, button));
 }
 
-/** A place for one control's failures, which stay until it next works. */
+/** Shows one control's last error until it next succeeds. `watch` resolves with whether the work succeeded. */
 export function problemLine(): { element: HTMLElement; watch(work: Promise<unknown>): Promise<boolean> } {
   const element = h("p", { class: "problem", role: "alert" });
   const show = (text: string): boolean => {

@@ -1,29 +1,18 @@
 import { plural } from "../../../lib/base/text.ts";
-import type { RouteParams, RouteResult } from "../api.ts";
-import { type Child, dataTable, field, h, problemLine, redraw, section } from "./dom.ts";
-import { activity, ask, sources } from "./store.ts";
+import type { ImportRequest, ImportView } from "../protocol.ts";
+import { type Child, card, dataTable, field, h, note, problemLine, redraw, section, textInput } from "./dom.ts";
+import { activity, callApi, sources } from "./store.ts";
 
-function leftOutNotes({ leftOut = [], nothingFor }: Pick<RouteResult<"import">, "leftOut" | "nothingFor">): Child[] {
+function leftOutNotes({ leftOut = [], nothingFor }: ImportView): Child[] {
   const notes = leftOut.map(({ reason, cookies }) => `Left out (${reason}): ${cookies.join(", ")}`);
   if (nothingFor) notes.push(`Nothing found for ${nothingFor.join(", ")}`);
-  return notes.map((note) => h("p", { class: "note" }, note));
+  return notes.map((text) => note(text));
 }
 
 export function importSection(): HTMLElement {
   const source = h("select", { required: "" });
-  const domains = h("input", {
-    type: "text",
-    required: "",
-    spellcheck: "false",
-    placeholder: "github.com, linear.app",
-  });
-  const into = h("input", {
-    type: "text",
-    required: "",
-    spellcheck: "false",
-    placeholder: "work",
-    list: "identity-names",
-  });
+  const domains = textInput({ required: "", placeholder: "github.com, linear.app" });
+  const into = textInput({ required: "", placeholder: "work", list: "identity-names" });
   const names = h("datalist", { id: "identity-names" });
   const denial = h("div", {});
   const outcome = h("div", { class: "next", tabindex: "-1" });
@@ -36,7 +25,7 @@ export function importSection(): HTMLElement {
     field("Into identity", into),
     h("button", {}, "Preview"),
   );
-  const currentRequest = (): RouteParams<"import"> => ({
+  const currentRequest = (): ImportRequest => ({
     ...JSON.parse(source.value),
     domains: domains.value,
     into: into.value.trim(),
@@ -46,28 +35,24 @@ export function importSection(): HTMLElement {
     outcome.focus();
   };
 
-  sources.on(({ unreadable }) =>
-    redraw(denial, unreadable ?? "", () => (unreadable ? [h("p", { class: "note" }, unreadable)] : [])),
-  );
-  sources.on(({ sourceProfiles: found }) =>
-    redraw(source, found, () =>
-      found.length === 0
-        ? [h("option", { value: "" }, "No readable browser profile")]
-        : found.map(({ browser, dir, name }) =>
-            h("option", { value: JSON.stringify({ browser, source: dir }) }, `${name} (${browser})`),
-          ),
-    ),
-  );
+  sources.on(({ unreadable, sourceProfiles }) => {
+    const options = sourceProfiles.map(({ browser, dir, name }) =>
+      h("option", { value: JSON.stringify({ browser, source: dir }) }, `${name} (${browser})`),
+    );
+    if (options.length === 0) options.push(h("option", { value: "" }, "No readable browser profile"));
+    redraw(source, sourceProfiles, () => options);
+    redraw(denial, unreadable ?? "", () => (unreadable ? [note(unreadable)] : []));
+  });
   activity.on(({ identities }) => {
     const known = identities.map(({ name }) => name);
     redraw(names, known, () => known.map((value) => h("option", { value })));
   });
 
-  const confirm = async (request: RouteParams<"import">): Promise<void> => {
-    show(h("p", {}, "Copying. Your keyring may ask for permission."));
-    const report = await ask("import", request).finally(() => outcome.replaceChildren());
+  const confirm = async (request: ImportRequest): Promise<void> => {
+    show(h("p", {}, "Copying. Your keyring may callApi for permission."));
+    const report = await callApi("import", request).finally(() => outcome.replaceChildren());
     show(
-      h("p", {}, h("strong", {}, `Imported ${report.imported} cookies into ${report.into}.`)),
+      h("p", {}, h("strong", {}, `Imported ${report.imported} cookies into ${request.into}.`)),
       ...leftOutNotes(report),
     );
     await activity.refresh();
@@ -75,21 +60,18 @@ export function importSection(): HTMLElement {
 
   const preview = async (): Promise<void> => {
     const request = currentRequest();
-    const report = await ask("previewImport", request);
-    // Only what the form still says may be confirmed.
+    const report = await callApi("previewImport", request);
+    // Drop the preview if the form has changed meanwhile, so that it cannot be confirmed.
     if (JSON.stringify(request) !== JSON.stringify(currentRequest())) return;
-    const { count, cookies, from, note } = report;
+    const { count, cookies, from } = report;
+    const rows = cookies.map(({ host, name, expires }) => [host, name, expires]);
     const button = h("button", { type: "button", class: "primary" }, `Import ${plural(count, "cookie")}`);
     button.onclick = () => watch(confirm(request));
     show(
       h("p", {}, h("strong", {}, `${plural(count, "cookie")} in ${from}.`), " Nothing has been copied."),
-      count > 0 &&
-        dataTable(
-          ["Host", "Name", "Expires"],
-          cookies.map(({ host, name, expires }) => [host, name, expires]),
-        ),
+      count > 0 && dataTable(["Host", "Name", "Expires"], rows),
       ...leftOutNotes(report),
-      note && h("p", { class: "note" }, note),
+      report.note && note(report.note),
       count > 0 &&
         h("div", { class: "inline" }, button, `An agent that uses ${request.into} can then act as you on these sites.`),
     );
@@ -101,5 +83,5 @@ export function importSection(): HTMLElement {
     void watch(preview());
   };
   const lead = "Sign an identity in with the cookies of the domains that you name. Their values are never shown.";
-  return section("import", "Import cookies", lead, h("div", { class: "card" }, form, denial, names, problem, outcome));
+  return section("import", "Import cookies", lead, card(form, denial, names, problem, outcome));
 }

@@ -1,10 +1,9 @@
-import type { Lane } from "../../../lib/settings/schema.ts";
-import type { LaneStatus } from "../../../mcp/agents/lanes.ts";
+import type { Lane, LaneView } from "../protocol.ts";
 import { choice, EVAL_CHOICES, textSetting, toggle } from "./controls.ts";
-import { badge, type Child, commandToCopy, h, redraw, section } from "./dom.ts";
+import { badge, type Child, commandToCopy, h, note, redraw, section } from "./dom.ts";
 import { lanes } from "./store.ts";
 
-const STATES: Record<LaneStatus["state"], [string, Parameters<typeof badge>[1]]> = {
+const STATES: Record<LaneView["state"], [string, Parameters<typeof badge>[1]]> = {
   disabled: ["Disabled", "plain"],
   path_missing: ["Folder missing", "warn"],
   browser_not_running: ["Chrome not running", "warn"],
@@ -15,12 +14,12 @@ const STATES: Record<LaneStatus["state"], [string, Parameters<typeof badge>[1]]>
   enabled: ["Ready", "good"],
 };
 
-function nextStep({ state, detail, next, launchCommand, managedBy }: LaneStatus): Child[] {
+function nextStep({ state, detail, next, launchCommand, managedBy }: LaneView): Child[] {
   if (state === "disabled") return [h("p", {}, "Switch the lane on to check that it is ready.")];
-  const said = h("p", {}, detail, managedBy && ` Set by ${managedBy}.`);
-  if (STATES[state][1] === "good") return [said, commandToCopy("Next, run", next)];
-  const [advice = "", command] = launchCommand ? [next.replace(`: ${launchCommand}`, ""), launchCommand] : [next];
-  return [said, command ? commandToCopy(advice, command) : h("p", {}, advice)];
+  const summary = h("p", {}, detail, managedBy && ` Set by ${managedBy}.`);
+  if (STATES[state][1] === "good") return [summary, commandToCopy("Next, run", next)];
+  if (!launchCommand) return [summary, h("p", {}, next)];
+  return [summary, commandToCopy(next.replace(`: ${launchCommand}`, ""), launchCommand)];
 }
 
 function laneCard(lane: Lane, title: string, summary: string, ...own: Child[]): HTMLElement {
@@ -33,7 +32,7 @@ function laneCard(lane: Lane, title: string, summary: string, ...own: Child[]): 
     "article",
     { class: "card", "aria-label": `${title} lane` },
     h("header", {}, h("h3", {}, title), state, toggle(`browser.${lane}.enabled`, `Enable the ${title} lane`)),
-    h("p", { class: "note" }, summary),
+    note(summary),
     h(
       "div",
       { class: "pairs" },

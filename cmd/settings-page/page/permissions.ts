@@ -1,5 +1,5 @@
 import { type Choices, choice, EVAL_CHOICES, folderList } from "./controls.ts";
-import { h, section } from "./dom.ts";
+import { card, h, note, section } from "./dom.ts";
 import { settings } from "./store.ts";
 
 const EVAL_MEANINGS: Choices = {
@@ -9,23 +9,17 @@ const EVAL_MEANINGS: Choices = {
 };
 
 export function permissionsSection(): HTMLElement {
-  const meaning = h("p", { class: "note" });
+  const meaning = note();
   settings.on(({ values }) => {
     meaning.textContent = EVAL_MEANINGS[String(values.eval_mode)] ?? "";
   });
   const folders = (key: string, title: string, summary: string): HTMLElement =>
-    h(
-      "div",
-      { class: "card" },
-      h("h3", {}, title),
-      h("p", { class: "note" }, summary),
-      folderList(key, title.toLowerCase()),
-    );
+    card(h("h3", {}, title), note(summary), folderList(key, title.toLowerCase()));
   return section(
     "permissions",
     "Permissions",
     "What agents may do. Hidden files and secrets stay out of reach in every folder.",
-    h("div", { class: "card" }, choice("eval_mode", "Scripts outside the lanes", EVAL_CHOICES, ["eval_mode"]), meaning),
+    card(choice("eval_mode", "Scripts outside the lanes", EVAL_CHOICES, ["eval_mode"]), meaning),
     h(
       "div",
       { class: "pairs" },

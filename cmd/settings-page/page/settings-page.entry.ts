@@ -5,7 +5,7 @@ import { lanesSection } from "./lanes.ts";
 import { permissionsSection } from "./permissions.ts";
 import { activity, lanes, settings, sources } from "./store.ts";
 
-const POLL_MS = 1500;
+const POLL_INTERVAL_MS = 1500;
 
 const sections = [lanesSection(), permissionsSection(), identitiesSection(), importSection(), sessionsSection()];
 const links = sections.map(({ id, firstChild }) => h("a", { href: `#${id}` }, firstChild?.textContent ?? ""));
@@ -22,9 +22,9 @@ settings.on(({ path, version }) =>
   footer.replaceChildren("Changes are saved at once to ", h("code", {}, path), h("p", {}, `Version ${version}`)),
 );
 
-let isChromeAwaited = false;
+let isWaitingForChrome = false;
 lanes.on(({ claude }) => {
-  isChromeAwaited = claude.state !== "ready" && claude.state !== "disabled";
+  isWaitingForChrome = claude.state !== "ready" && claude.state !== "disabled";
 });
 
 function refresh(...feeds: { refresh(): Promise<void> }[]): Promise<boolean> {
@@ -33,13 +33,13 @@ function refresh(...feeds: { refresh(): Promise<void> }[]): Promise<boolean> {
 
 /** Checking the lanes starts a program, so it is repeated only while the user may be starting Chrome. */
 async function poll(): Promise<void> {
-  const ok = document.hidden || (await refresh(activity, ...(isChromeAwaited ? [lanes] : [])));
-  setTimeout(ok ? poll : start, POLL_MS);
+  const ok = document.hidden || (await refresh(activity, ...(isWaitingForChrome ? [lanes] : [])));
+  setTimeout(ok ? poll : start, POLL_INTERVAL_MS);
 }
 
 async function start(): Promise<void> {
   const ok = await refresh(settings, lanes, activity, sources);
-  setTimeout(ok ? poll : start, POLL_MS);
+  setTimeout(ok ? poll : start, POLL_INTERVAL_MS);
 }
 
 // config.yaml may have been edited meanwhile.

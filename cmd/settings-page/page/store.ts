@@ -1,54 +1,45 @@
-import type { FailureData } from "../../../lib/base/failure.ts";
-import type { Route, RouteParams, RouteResult } from "../api.ts";
+import type { Api, Change } from "../protocol.ts";
 import { announce } from "./dom.ts";
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 
-export async function ask<R extends Route>(route: R, params: RouteParams<R>): Promise<RouteResult<R>> {
-  const request = { method: "POST", headers: { authorization: `Bearer ${TOKEN}` }, body: JSON.stringify(params) };
+export async function callApi<R extends keyof Api>(route: R, body: Parameters<Api[R]>[0]): Promise<ReturnType<Api[R]>> {
+  const request = { method: "POST", headers: { authorization: `Bearer ${TOKEN}` }, body: JSON.stringify(body ?? {}) };
   const response = await fetch(`/api/${route}`, request).catch(() => {
     throw new Error("This page's command has ended. Run `lattices config` again.");
   });
   if (response.ok) return response.json();
   if (response.status !== 400) throw new Error(await response.text());
-  const { message, next } = (await response.json()) as FailureData;
+  const { message, next } = await response.json();
   throw new Error(`${message} ${next}`);
 }
 
-/** The latest answer of one route, for all who show it. */
-class Feed<R extends "settings" | "lanes" | "activity" | "sources"> {
-  readonly #route: R;
-  readonly #listeners: ((data: RouteResult<R>) => void)[] = [];
-  #asked = 0;
-  #shown = 0;
-
-  constructor(route: R) {
-    this.#route = route;
-  }
-
-  on(listener: (data: RouteResult<R>) => void): void {
-    this.#listeners.push(listener);
-  }
-
-  async refresh(): Promise<void> {
-    const turn = ++this.#asked;
-    const data = await ask(this.#route, {} as RouteParams<R>);
-    if (turn < this.#shown) return;
-    this.#shown = turn;
-    for (const listener of this.#listeners) listener(data);
-  }
+/** Passes a route's responses to its listeners. A response that arrives after a newer one is dropped. */
+function feed<R extends "settings" | "lanes" | "activity" | "sources">(route: R) {
+  const listeners: ((data: ReturnType<Api[R]>) => void)[] = [];
+  let [lastSent, lastShown] = [0, 0];
+  return {
+    on: (listener: (typeof listeners)[number]): void => void listeners.push(listener),
+    async refresh(): Promise<void> {
+      const id = ++lastSent;
+      const data = await callApi(route, undefined);
+      if (id < lastShown) return;
+      lastShown = id;
+      for (const listener of listeners) listener(data);
+    },
+  };
 }
 
-export const settings = new Feed("settings");
-export const lanes = new Feed("lanes");
-export const activity = new Feed("activity");
-export const sources = new Feed("sources");
+export const settings = feed("settings");
+export const lanes = feed("lanes");
+export const activity = feed("activity");
+export const sources = feed("sources");
 
 let saving: Promise<unknown> = Promise.resolve();
 
-/** Changes are saved in the order they were made. Afterwards the page shows the file, whether or not it took them. */
-export async function save(change: RouteParams<"save">): Promise<void> {
-  const saved = saving.then(() => ask("save", change));
+/** Saves changes in order. After the last one the settings are reloaded, so a rejected change is undone on screen. */
+export async function save(change: Change): Promise<void> {
+  const saved = saving.then(() => callApi("save", change));
   const mine = saved.catch(() => {});
   saving = mine;
   await mine;

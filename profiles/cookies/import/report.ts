@@ -1,7 +1,7 @@
 import { byReason, type ImportPlan, type ImportResult } from "./import.ts";
 
 /** No report holds a cookie's value. */
-export type Report = {
+export type ReportBase = {
   from: string;
   into?: string;
   count: number;
@@ -11,14 +11,14 @@ export type Report = {
   nothingFor?: string[];
 };
 
-export type DryRunReport = Report & {
+export type DryRunReport = ReportBase & {
   dryRun: true;
   cookies: { host: string; name: string; expires: string }[];
   note?: string;
 };
 
 /** `imported` reads "N of M". */
-export type ImportReport = Report & { dryRun: false; imported: string };
+export type ImportReport = ReportBase & { dryRun: false; imported: string };
 
 function unlessEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
