@@ -1,7 +1,7 @@
 import manifest from "../package.json" with { type: "json" };
 import { archiveName, PLATFORMS, type Platform } from "./platforms.ts";
 
-export interface FormulaSource {
+interface FormulaSource {
   /** The URL of the folder that holds the archives. */
   url: string;
   homepage: string;

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { resolveSettings, type SettingFlags } from "../../lib/settings/resolve.ts";
 import { DaemonClient } from "../../mcp/daemon/client/client.ts";
+import type { ClientContext } from "../../mcp/session/client.ts";
 import type { ArgDefs } from "./command.ts";
 
 /** The flags that choose how a browser is started or reached, shared by `lattices mcp` and the browser commands. */
@@ -30,15 +31,12 @@ function projectFolder(start: string): string {
   return start;
 }
 
+export function sessionClient(session: ClientContext["session"], flags: SettingFlags): DaemonClient {
+  const [desktop, workingFolder] = [currentDesktop(), process.cwd()];
+  return new DaemonClient(() => ({ session, settings: resolveSettings(flags), desktop, workingFolder }));
+}
+
 /** A daemon client for a terminal command. Commands with the same session share their tabs and refs. */
-export function terminalClient(flags: SettingFlags = {}, session?: string): DaemonClient {
-  const workingFolder = process.cwd();
-  const name = session ?? projectFolder(workingFolder);
-  const desktop = currentDesktop();
-  return new DaemonClient(() => ({
-    session: { id: `terminal ${name}`, kind: "terminal", description: `terminal session ${name}` },
-    settings: resolveSettings(flags),
-    desktop,
-    workingFolder,
-  }));
+export function terminalClient(flags: SettingFlags = {}, name = projectFolder(process.cwd())): DaemonClient {
+  return sessionClient({ id: `terminal ${name}`, kind: "terminal", description: `terminal session ${name}` }, flags);
 }

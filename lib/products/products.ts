@@ -14,6 +14,10 @@ export interface Product {
   windows?: { exe?: string; data: string };
 }
 
+function chromiumOnWindows(folder: string, exe: string): Product["windows"] {
+  return { exe: `${folder}/Application/${exe}`, data: `LOCALAPPDATA/${folder}/User Data` };
+}
+
 function googleChrome(id: string, channel: string, linuxSuffix: string, windowsFolder: string): Product {
   return {
     id,
@@ -21,10 +25,7 @@ function googleChrome(id: string, channel: string, linuxSuffix: string, windowsF
     engine: "chromium",
     mac: { app: `Google Chrome${channel}`, data: `Google/Chrome${channel}` },
     linux: { commands: [`google-chrome${linuxSuffix}`], data: [`google-chrome${linuxSuffix}`] },
-    windows: {
-      exe: `Google/${windowsFolder}/Application/chrome.exe`,
-      data: `LOCALAPPDATA/Google/${windowsFolder}/User Data`,
-    },
+    windows: chromiumOnWindows(`Google/${windowsFolder}`, "chrome.exe"),
   };
 }
 
@@ -46,7 +47,7 @@ export const PRODUCTS: readonly Product[] = [
       commands: ["chromium", "chromium-browser", "org.chromium.Chromium"],
       data: ["chromium", "~/snap/chromium/common/chromium", "~/.var/app/org.chromium.Chromium/config/chromium"],
     },
-    windows: { exe: "Chromium/Application/chrome.exe", data: "LOCALAPPDATA/Chromium/User Data" },
+    windows: chromiumOnWindows("Chromium", "chrome.exe"),
   },
   googleChrome("chrome-beta", " Beta", "-beta", "Chrome Beta"),
   {
@@ -70,10 +71,7 @@ export const PRODUCTS: readonly Product[] = [
         "~/.var/app/com.brave.Browser/config/BraveSoftware/Brave-Browser",
       ],
     },
-    windows: {
-      exe: "BraveSoftware/Brave-Browser/Application/brave.exe",
-      data: "LOCALAPPDATA/BraveSoftware/Brave-Browser/User Data",
-    },
+    windows: chromiumOnWindows("BraveSoftware/Brave-Browser", "brave.exe"),
   },
   {
     id: "edge",
@@ -84,7 +82,7 @@ export const PRODUCTS: readonly Product[] = [
       commands: ["microsoft-edge", "microsoft-edge-stable", "com.microsoft.Edge"],
       data: ["microsoft-edge", "~/.var/app/com.microsoft.Edge/config/microsoft-edge"],
     },
-    windows: { exe: "Microsoft/Edge/Application/msedge.exe", data: "LOCALAPPDATA/Microsoft/Edge/User Data" },
+    windows: chromiumOnWindows("Microsoft/Edge", "msedge.exe"),
   },
   {
     id: "vivaldi",
@@ -95,7 +93,7 @@ export const PRODUCTS: readonly Product[] = [
       commands: ["vivaldi", "vivaldi-stable", "vivaldi.vivaldi-stable", "com.vivaldi.Vivaldi"],
       data: ["vivaldi", "~/snap/vivaldi/current/.config/vivaldi", "~/.var/app/com.vivaldi.Vivaldi/config/vivaldi"],
     },
-    windows: { exe: "Vivaldi/Application/vivaldi.exe", data: "LOCALAPPDATA/Vivaldi/User Data" },
+    windows: chromiumOnWindows("Vivaldi", "vivaldi.exe"),
   },
   {
     // Arc runs one instance only, so starting it would hand the launch to the user's own.

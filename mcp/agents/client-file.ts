@@ -36,22 +36,20 @@ export class ClientFile {
   /** Changes only the values that differ, so that the user's own keys and comments stay. */
   put(entry: ServerEntry): void {
     const old = this.entry;
-    const edits: [path: string[], value: unknown][] = [];
-    if (!isObject(old)) edits.push([[], { type: "stdio", ...entry }]);
+    let text = this.#text;
+    const set = (path: string[], value: unknown): void => {
+      text = this.#format.set(text, [this.#key, SERVER_NAME, ...path], value);
+    };
+    if (!isObject(old)) set([], { type: "stdio", ...entry });
     else {
       if (old.env !== undefined && !isObject(old.env))
         throw this.#unusable(`the env of ${SERVER_NAME} should hold variables`);
       for (const field of ["command", "args"] as const)
-        if (!isDeepStrictEqual(old[field], entry[field])) edits.push([[field], entry[field]]);
+        if (!isDeepStrictEqual(old[field], entry[field])) set([field], entry[field]);
       for (const [name, value] of Object.entries(entry.env ?? {}))
-        if (old.env?.[name] !== value) edits.push([["env", name], value]);
+        if (old.env?.[name] !== value) set(["env", name], value);
     }
-    this.#save(
-      edits.reduce(
-        (text, [path, value]) => this.#format.set(text, [this.#key, SERVER_NAME, ...path], value),
-        this.#text,
-      ),
-    );
+    this.#save(text);
   }
 
   /** For JSON only. */

@@ -20,6 +20,10 @@ function envFlags({ env = {} }: ServerEntry): string[] {
   return Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]);
 }
 
+function commandWords({ command, args }: ServerEntry): string[] {
+  return ["--", command, ...args];
+}
+
 function appData({ platform, home, env }: Desktop): string {
   if (platform === "darwin") return join(home, "Library/Application Support");
   return platform === "win32"
@@ -37,16 +41,7 @@ export const CLIENTS = {
     program: {
       name: "claude",
       // --env takes every word up to the next flag, so it cannot stand before the name.
-      add: (entry) => [
-        "mcp",
-        "add",
-        ...envFlags(entry),
-        ...USER_SCOPE,
-        SERVER_NAME,
-        "--",
-        entry.command,
-        ...entry.args,
-      ],
+      add: (entry) => ["mcp", "add", ...envFlags(entry), ...USER_SCOPE, SERVER_NAME, ...commandWords(entry)],
       remove: ["mcp", "remove", ...USER_SCOPE, SERVER_NAME],
     },
   },
@@ -56,7 +51,7 @@ export const CLIENTS = {
     key: "mcp_servers",
     program: {
       name: "codex",
-      add: (entry) => ["mcp", "add", SERVER_NAME, ...envFlags(entry), "--", entry.command, ...entry.args],
+      add: (entry) => ["mcp", "add", SERVER_NAME, ...envFlags(entry), ...commandWords(entry)],
       remove: ["mcp", "remove", SERVER_NAME],
     },
   },

@@ -13,6 +13,9 @@ export interface CookieLabel {
 
 export type Cookie = CookieParam & CookieLabel;
 
+/** SameSite as both Chromium and Firefox number it in their stores. Any other number means that the site set none. */
+export const STORED_SAME_SITE = ["None", "Lax", "Strict"] as const;
+
 export interface LeftOut {
   cookie: CookieLabel;
   reason: string;

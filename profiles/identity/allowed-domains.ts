@@ -68,6 +68,6 @@ function allows(list: string[], host: string): boolean {
 }
 
 function outsideAllowlist(host: string, whose: string, list: string[], where: string): Failure {
-  const message = `${shorten(host, 100)} is outsideAllowlist the domains allowed for ${whose}: ${shorten(list.join(", "), 200)}.`;
+  const message = `${shorten(host, 100)} is outside the domains allowed for ${whose}: ${shorten(list.join(", "), 200)}.`;
   return new Failure("policy_denied", message, `Stay on those, or have the user change them: ${where}`);
 }

@@ -1,8 +1,7 @@
-import { currentDesktop } from "../../../lib/base/desktop.ts";
-import { resolveSettings, type SettingFlags } from "../../../lib/settings/resolve.ts";
-import { DaemonClient } from "../../../mcp/daemon/client/client.ts";
+import type { SettingFlags } from "../../../lib/settings/resolve.ts";
+import type { DaemonClient } from "../../../mcp/daemon/client/client.ts";
 import type { ArgDefs } from "../../cli/command.ts";
-import { BROWSER_FLAGS, terminalClient } from "../../cli/daemon-client.ts";
+import { BROWSER_FLAGS, sessionClient, terminalClient } from "../../cli/daemon-client.ts";
 
 export const FLOW_FLAGS = {
   profile: { type: "string", valueHint: "NAME", description: "The identity to use" },
@@ -13,13 +12,8 @@ export const FLOW_FLAGS = {
 /** Without a named session, the command gets its own, which ends when the command does. */
 export function flowClient(command: string, flags: SettingFlags, session: string | undefined): DaemonClient {
   if (session !== undefined) return terminalClient(flags, session);
-  const [id, desktop] = [crypto.randomUUID(), currentDesktop()];
-  return new DaemonClient(() => ({
-    session: { id, kind: "command", description: `lattices browser ${command} (pid ${process.pid})` },
-    settings: resolveSettings(flags),
-    desktop,
-    workingFolder: process.cwd(),
-  }));
+  const description = `lattices browser ${command} (pid ${process.pid})`;
+  return sessionClient({ id: crypto.randomUUID(), kind: "command", description }, flags);
 }
 
 export function secretNames(steps: readonly { args?: Record<string, unknown> }[]): string[] {

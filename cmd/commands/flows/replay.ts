@@ -45,12 +45,11 @@ export const replay = defineCommand({
     const secrets = secretsFor(flow);
     const url = args.url ?? flow.url ?? (session === undefined ? "about:blank" : undefined);
     using daemon = flowClient("replay", browserSettings(args), session);
-    const outcome = await runToEnd(daemon, { steps: flow.steps, url, secrets, profile, stepWaitMs }).catch(
-      (error: unknown) => {
-        if (!(error instanceof Failure) || error.details.failedStepIndex === undefined) throw error;
-        throw stepFailure(flow, error.toData());
-      },
-    );
+    const start = { steps: flow.steps, url, secrets, profile, stepWaitMs };
+    const outcome = await runToEnd(daemon, start).catch((error: unknown) => {
+      if (!(error instanceof Failure) || error.details.failedStepIndex === undefined) throw error;
+      throw stepFailure(flow, error.toData());
+    });
     const { status, stepCount, completedSteps, downloads, error, message } = outcome;
     if (error) {
       const step = `Step ${Number(outcome.failedStepIndex) + 1} of ${stepCount}`;

@@ -68,7 +68,7 @@ export const importCookies = defineCommand({
     const query = { source, browser, userDataDir: pathOf(args["user-data-dir"]), file: pathOf(args.file) };
     if (action !== "import" && action !== "list")
       throw wrongUsage(
-        `"${action}" is not list or import. Put commas between domains, and quotes context a name with a space.`,
+        `"${action}" is not list or import. Put commas between domains, and quotes around a name with a space.`,
       );
     if (query.file === "") throw wrongUsage("--file needs a value.");
     if (query.file && (source || browser || query.userDataDir))

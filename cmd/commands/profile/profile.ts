@@ -105,7 +105,7 @@ const launch = identityCommand({
     using daemon = terminalClient({ debug_port: args["debug-port"] });
     const url = pageOf(args, identity);
     const launching = daemon.request("launchForPerson", { name, url }, { signal: context.deadline.signal });
-    const { pid, port } = await withSpinner("StartWith a window", launching);
+    const { pid, port } = await withSpinner("Opening a window", launching);
     print(
       { profile: name, pid, debugPort: port },
       `Opened ${name}${port ? ` on debugging port ${port}` : ""}. It runs until you close its window.\n`,
@@ -204,7 +204,6 @@ const remove = identityCommand({
   description: "Delete an identity, with its cookies and history",
   example: "lattices browser profile remove old-client",
   args: {
-    ...NAME,
     identity: { ...NAME.identity, description: "The identity's name" },
     confirm: { type: "boolean", alias: "yes", description: "Do not ask first" },
   },

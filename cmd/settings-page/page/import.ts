@@ -49,7 +49,7 @@ export function importSection(): HTMLElement {
   });
 
   const confirm = async (request: ImportRequest): Promise<void> => {
-    show(h("p", {}, "Copying. Your keyring may callApi for permission."));
+    show(h("p", {}, "Copying. Your keyring may ask for permission."));
     const report = await callApi("import", request).finally(() => outcome.replaceChildren());
     show(
       h("p", {}, h("strong", {}, `Imported ${report.imported} cookies into ${request.into}.`)),

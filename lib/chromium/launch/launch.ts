@@ -15,7 +15,7 @@ const DEFAULT_DEBUG_PORT = 9334;
 const CLOSE_TIMEOUT_MS = 3000;
 const WAKE_INTERVAL_MS = 500;
 
-export interface LaunchOptions extends ChromeOptions {
+interface LaunchOptions extends ChromeOptions {
   executable: string;
   desktop: Desktop;
   /** Without one, Chrome is driven over its pipe and no port listens. */

@@ -11,6 +11,7 @@ import {
   type Jar,
   type LeftOut,
   plainJar,
+  withoutValue,
 } from "../cookie.ts";
 import { chromiumJar } from "../sources/chromium-jar.ts";
 import { chooseSource, describeSource, type SourceQuery } from "../sources/find.ts";
@@ -119,10 +120,8 @@ export async function runImport(
   if (cookies.length + storage.length === 0) throw nothingImported(from, leftOut, into);
 
   const receipt = await send({ from, domains: selection.domains, cookies, storage });
-  const decrypted = new Set(cookies.map(cookieKey));
-  const offered = chosen.filter((label) => decrypted.has(cookieKey(label)));
   const refused = "Chrome refused it: malformed, too large, or one too many for its site";
-  leftOut.push(...missing(offered, receipt.written, refused));
+  leftOut.push(...missing(cookies.map(withoutValue), receipt.written, refused));
   if (receipt.written.length + receipt.storedOrigins.length === 0) throw nothingImported(from, leftOut, into);
   return { ...receipt, leftOut };
 }

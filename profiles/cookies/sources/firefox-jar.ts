@@ -1,11 +1,9 @@
 import { siteOf } from "../../identity/domains.ts";
-import { type Cookie, type CookieFilter, type Jar, plainJar } from "../cookie.ts";
+import { type Cookie, type CookieFilter, type Jar, plainJar, STORED_SAME_SITE } from "../cookie.ts";
 import { readCopy } from "./store-copy.ts";
 
 /** From this schema on, `expiry` is in milliseconds. */
 const MILLISECOND_SCHEMA = 16n;
-/** By stored number. Any other number means that the site set no SameSite. */
-const SAME_SITE = ["None", "Lax", "Strict"] as const;
 
 interface Row {
   originAttributes: string;
@@ -36,11 +34,8 @@ export function firefoxJar(store: string, scratchRoot: string, filter: CookieFil
         cookie: { domain: host, name, path },
         reason: "it is in a Firefox container",
       }));
-    return plainJar(
-      rows.flatMap((row) => toCookie(row, ticksPerSecond) ?? []),
-      [],
-      leftOut,
-    );
+    const cookies = rows.flatMap((row) => toCookie(row, ticksPerSecond) ?? []);
+    return plainJar(cookies, [], leftOut);
   });
 }
 
@@ -56,7 +51,7 @@ function toCookie(row: Row, ticksPerSecond: number): Cookie | undefined {
     expires: Number(row.expiry) / ticksPerSecond,
     secure: Boolean(row.isSecure),
     httpOnly: Boolean(row.isHttpOnly),
-    sameSite: SAME_SITE[Number(row.sameSite)],
+    sameSite: STORED_SAME_SITE[Number(row.sameSite)],
     partitionKey,
   };
 }

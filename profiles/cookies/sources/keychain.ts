@@ -4,12 +4,12 @@ import { promisify } from "node:util";
 import { Failure } from "../../../lib/base/failure.ts";
 import type { TimedContext } from "../../context.ts";
 import type { Cookie } from "../cookie.ts";
+import { STORED_SAME_SITE } from "../cookie.ts";
 import { cipherOf, labelOf, type Row, type Rows } from "./chromium-store.ts";
 import { LOGIN_INSTEAD } from "./store-copy.ts";
 
 /** From this schema on, a value starts with the SHA-256 of its host. */
 const HOST_HASH_SCHEMA = 24;
-const SAME_SITE = ["None", "Lax", "Strict"] as const;
 
 /** Decrypts rows as Chromium does on macOS, for a browser that cannot be started beside the user's own. */
 export async function decryptWithKeychain(
@@ -27,7 +27,7 @@ export async function decryptWithKeychain(
   return rows.flatMap((row): Cookie[] => {
     const flags = { secure: Boolean(row.is_secure), httpOnly: Boolean(row.is_httponly) };
     try {
-      return [{ ...labelOf(row), ...flags, sameSite: SAME_SITE[Number(row.samesite)], value: plainValue(row) }];
+      return [{ ...labelOf(row), ...flags, sameSite: STORED_SAME_SITE[Number(row.samesite)], value: plainValue(row) }];
     } catch {
       return [];
     }

@@ -46,14 +46,8 @@ function copyWhileUnchanged(path: string, copy: string): void {
         if (existsSync(path + suffix)) writeFileSync(copy + suffix, readFileSync(path + suffix), { mode: 0o600 });
       }
     } catch (error) {
-      if (errorCode(error) === "EBUSY") {
-        throw unreadable(
-          path,
-          "its browser keeps it locked",
-          `Quit that browser and try again. ${LOGIN_INSTEAD}`,
-          error,
-        );
-      }
+      const next = `Quit that browser and try again. ${LOGIN_INSTEAD}`;
+      if (errorCode(error) === "EBUSY") throw unreadable(path, "its browser keeps it locked", next, error);
       if (errorCode(error) !== "ENOENT") throw error;
     }
     if (fingerprint() === before) return;
