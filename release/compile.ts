@@ -21,12 +21,15 @@ export async function compile(
     trim: true,
   };
   const { metafile } = await Bun.build({
-    entrypoints: [join(ROOT, "cmd/main.ts")],
+    entrypoints: [join(ROOT, "cmd/main.ts"), join(ROOT, "lib/analysis/worker.ts")],
     format: "esm",
     minify: true,
     bytecode: true,
     splitting: true,
-    define: { BUILT_CATALOG: JSON.stringify(JSON.stringify(describeTools())) },
+    define: {
+      BUILT_CATALOG: JSON.stringify(JSON.stringify(describeTools())),
+      BUILT_WORKER: JSON.stringify("./lib/analysis/worker.ts"),
+    },
     compile: options,
     metafile: true,
   });

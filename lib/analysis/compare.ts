@@ -1,16 +1,15 @@
 import pixelmatch from "pixelmatch";
 import { PNG } from "pngjs";
-import { Failure } from "../base/failure.ts";
-import type { Rect, Size } from "../page-api/types.ts";
+import type { Rect } from "../page-api/types.ts";
+import { notPng } from "./png-size.ts";
 
-const MAX_PIXELS = 40_000_000;
 /** Changes in neighbouring cells of this size are one region. */
 const CELL_PX = 16;
 const PICTURE_SIDE_PX = 1568;
 const MARGIN_PX = 100;
 const RED = [255, 0, 0, 255];
 
-export interface Difference {
+interface Difference {
   /** From 0 to 1. */
   share: number;
   /** In the pictures' pixels, the largest first. */
@@ -19,30 +18,29 @@ export interface Difference {
   marked: PNG;
 }
 
-/** From the header alone, so that a picture that is too large is refused before it is unpacked. */
-export function sizeOf(png: Buffer, what: string): Size {
-  if (png.length < 24 || png.toString("latin1", 1, 4) !== "PNG") throw notPng(what);
-  const size = { width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
-  if (size.width * size.height <= MAX_PIXELS) return size;
-  const message = `${what} is ${size.width} by ${size.height}; up to ${MAX_PIXELS / 1e6} million pixels are compared.`;
-  throw new Failure("limit_exceeded", message, "Compare the viewport, or one element.");
+/** Compares two PNG files of one width. `marked` is a PNG of the changes, and `preview` the same at a model's size. */
+export function comparePngs(
+  baseline: { name: string; png: Uint8Array },
+  current: Uint8Array,
+  { threshold, withPreview }: { threshold: number; withPreview: boolean },
+): Pick<Difference, "share" | "regions"> & { marked?: Uint8Array; preview?: string } {
+  const difference = compare(decode(baseline.png, baseline.name), decode(current, "The screenshot"), threshold);
+  const { share, regions } = difference;
+  if (share === 0) return { share, regions };
+  const preview = withPreview ? encode(fitForModel(difference)).toString("base64") : undefined;
+  return { share, regions, marked: encode(difference.marked), preview };
 }
 
-export function decode(png: Buffer, what: string): PNG {
+function decode(png: Uint8Array, what: string): PNG {
   try {
-    return PNG.sync.read(png);
+    return PNG.sync.read(Buffer.from(png));
   } catch (error) {
     throw notPng(what, error);
   }
 }
 
-function notPng(what: string, cause?: unknown): Failure {
-  const next = "Pass the outputPath of an earlier browser_screenshot.";
-  return new Failure("invalid_argument", `${what} is not a whole PNG file.`, next, { cause });
-}
-
-/** The two have one width. Rows that only one of them has count as changed. */
-export function compare(earlier: PNG, now: PNG, threshold: number): Difference {
+/** Rows that only one of the pictures has count as changed. */
+function compare(earlier: PNG, now: PNG, threshold: number): Difference {
   const { width } = now;
   const common = Math.min(earlier.height, now.height);
   const marked = new PNG({ width, height: Math.max(earlier.height, now.height) });
@@ -102,12 +100,12 @@ function regionsOf({ width, height, data }: PNG): Rect[] {
   return regions.sort((a, b) => b.width * b.height - a.width * a.height);
 }
 
-export function encode(picture: PNG): Buffer {
+function encode(picture: PNG): Buffer {
   return PNG.sync.write(picture, { deflateLevel: 3, deflateStrategy: 0, filterType: 2 });
 }
 
-/** The picture at a size that a model takes: if it is too large, the rows that hold changes, shrunk. */
-export function fitForModel({ marked, regions }: Difference): PNG {
+/** A picture that is too large for a model is cropped to the rows that changed, and scaled down. */
+function fitForModel({ marked, regions }: Difference): PNG {
   if (Math.max(marked.width, marked.height) <= PICTURE_SIDE_PX) return marked;
   const top = Math.max(0, regions.reduce((least, { y }) => Math.min(least, y), Infinity) - MARGIN_PX);
   const bottom = Math.min(

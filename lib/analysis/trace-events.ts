@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { describePosition } from "../chromium/console/console-format.ts";
 import { SHIM_URL } from "../page-api/types.ts";
 import { MASK, maskSecrets, redactSourceUrl } from "../secrets/redact.ts";
@@ -10,7 +12,7 @@ const FRAME_EVENTS = new Set([
   "ProcessReadyInBrowser",
   "FrameDeletedInBrowser",
 ]);
-/** Other metadata holds the titles of tabs. */
+/** The metadata that is kept. The rest includes the titles of other tabs. */
 const METADATA = new Set(["process_name", "thread_name"]);
 const SHOWN_HEADER = /^(?:cache-control|content-(?:type|length|encoding)|server-timing)$/i;
 
@@ -28,7 +30,7 @@ interface EventData extends TracedFrame {
 }
 
 /** Chrome's trace event format; times are in microseconds. */
-export interface TraceEvent {
+interface TraceEvent {
   name: string;
   ph: string;
   pid: number;
@@ -38,22 +40,34 @@ export interface TraceEvent {
   args?: { frame?: string; data?: EventData; beginData?: EventData };
 }
 
+interface LongTasks {
+  count: number;
+  longest: { ms: number; cause?: string }[];
+}
+
+/** Reads Chrome's gzipped trace. `file` holds the traced tab's events alone, with their secrets masked. */
+export function analyzeTrace(path: string, secrets: string[], listedTasks: number): LongTasks & { file: Uint8Array } {
+  const { traceEvents } = JSON.parse(gunzipSync(readFileSync(path)).toString()) as { traceEvents: TraceEvent[] };
+  const events = ownEvents(traceEvents);
+  return { ...longTasks(events, listedTasks), file: new TextEncoder().encode(serialize(events, secrets)) };
+}
+
 function frameOf({ args }: TraceEvent): string | undefined {
   return args?.data?.frame || args?.beginData?.frame || args?.frame;
 }
 
 /**
  * The events of the traced tab alone. Chrome records every process, and one process may draw frames of several tabs,
- * so the rest could tell of other sessions' pages, or a person's.
+ * so the other events could reveal another session's pages, or a person's.
  */
-export function ownEvents(events: TraceEvent[]): TraceEvent[] {
-  const told = events.filter(({ name }) => FRAME_EVENTS.has(name));
-  const frames = told.flatMap(({ args }) => args?.data?.frames ?? args?.data ?? []);
+function ownEvents(events: TraceEvent[]): TraceEvent[] {
+  const frameEvents = events.filter(({ name }) => FRAME_EVENTS.has(name));
+  const frames = frameEvents.flatMap(({ args }) => args?.data?.frames ?? args?.data ?? []);
   const frameIds = new Set(frames.map(({ frame }) => frame));
   const processes = new Set(frames.map(({ processId }) => processId));
   const isForeign = (event: TraceEvent): boolean => frameOf(event) !== undefined && !frameIds.has(frameOf(event));
   const inProcesses = events.filter(({ pid }) => processes.has(pid));
-  // Samples of the stack, and much else that tells of scripts, name no frame.
+  // Stack samples and many other script events name no frame, so they are dropped where a process is shared.
   const shared = new Set(
     inProcesses
       .filter((event) => /^(?:FunctionCall|EvaluateScript)$/.test(event.name) && isForeign(event))
@@ -63,7 +77,7 @@ export function ownEvents(events: TraceEvent[]): TraceEvent[] {
   const requests = new Set(inProcesses.filter(isOwn).map(({ args }) => args?.data?.requestId));
   return events.filter((event) => {
     const { name, ph, pid, args } = event;
-    if (ph === "M") return METADATA.has(name) && (processes.has(pid) || pid === told[0]?.pid);
+    if (ph === "M") return METADATA.has(name) && (processes.has(pid) || pid === frameEvents[0]?.pid);
     if (FRAME_EVENTS.has(name)) return true;
     if (!processes.has(pid) || isForeign(event)) return false;
     if (args?.data?.requestId !== undefined) return requests.has(args.data.requestId);
@@ -71,8 +85,8 @@ export function ownEvents(events: TraceEvent[]): TraceEvent[] {
   });
 }
 
-/** The file's text, in which addresses have lost their queries and headers their values. */
-export function serialize(events: TraceEvent[], secrets: readonly string[]): string {
+/** The events as JSON, without the queries of URLs or the values of most headers. */
+function serialize(events: TraceEvent[], secrets: readonly string[]): string {
   const mask = (key: string, value: unknown): unknown => {
     if (key === "headers" && Array.isArray(value))
       return value.map((header: { name: string }) =>
@@ -87,10 +101,7 @@ export function serialize(events: TraceEvent[], secrets: readonly string[]): str
 }
 
 /** Tasks that held up a page's main thread, the longest first, each with what took most of it. */
-export function longTasks(
-  events: TraceEvent[],
-  listed: number,
-): { count: number; longest: { ms: number; cause?: string }[] } {
+function longTasks(events: TraceEvent[], listed: number): LongTasks {
   const threadOf = ({ pid, tid }: TraceEvent): string => `${pid} ${tid}`;
   const mainThreads = new Set(
     events

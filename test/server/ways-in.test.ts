@@ -70,7 +70,7 @@ describe("Homebrew's layout", () => {
 
 test("the npm package has every file and dependency that the program imports", async () => {
   const { metafile } = await Bun.build({
-    entrypoints: [join(ROOT, "cmd/main.ts")],
+    entrypoints: [join(ROOT, "cmd/main.ts"), join(ROOT, "lib/analysis/worker.ts")],
     target: "bun",
     packages: "external",
     metafile: true,
@@ -95,6 +95,26 @@ describe("Deno", () => {
     const info = await runMainJob({ command: DENO_COMMAND, args: ["--debug-port"], seedFrom: "file" });
     expect(info.debugPort).toBeGreaterThan(0);
   });
+});
+
+test.each([
+  ["the binary", [BINARY]],
+  ["the launcher", [join(ROOT, "release/launcher.sh")]],
+  ["Deno", DENO_COMMAND],
+])("%s finds its worker, for a comparison and a trace", async (_name, command) => {
+  const user = newUser({}, command);
+  const agent = await user.connect();
+  const site = startSite();
+  await agent.call("open", { url: site.page("<body bgcolor=red>") });
+  const { outputPath: baseline } = await agent.call("screenshot");
+  await agent.call("trace", { action: "start" });
+  await agent.call("open", { url: site.page("<body bgcolor=blue><script>performance.mark('here')</script>") });
+  expect((await agent.call("screenshot_diff", { baseline })).changed).toBe("100%");
+  // A stop that runs out of time loses nothing.
+  const first = await agent.attempt("trace", { action: "stop", waitMs: 20 });
+  const { path } = first.isError ? await agent.call("trace", { action: "stop" }) : first;
+  expect((await Bun.file(path).json()).traceEvents.map(({ name }) => name)).toContain("here");
+  await user.stop();
 });
 
 describe("a project's .env, bunfig.toml and the like", () => {

@@ -1,11 +1,13 @@
-import type { TraceEvent } from "../../analysis/trace-events.ts";
+import { appendFile } from "node:fs/promises";
+import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
-import { Failure, ignore } from "../../base/failure.ts";
+import { Failure, ignore, namingDisk } from "../../base/failure.ts";
 import type { Tab } from "../../tab/tab.ts";
 import { CdpError } from "../cdp/session.ts";
 
 const BUFFER_KB = 50_000;
-/** What the Performance panel draws, less the screenshots and the sources of scripts. */
+const CHUNK_BYTES = 256 * 1024;
+/** What the Performance panel draws, without the screenshots and the sources of scripts. */
 const CATEGORIES = [
   "blink.user_timing",
   "devtools.timeline",
@@ -22,7 +24,7 @@ const CATEGORIES = [
 /** A performance trace of one tab, while it is being recorded. Chrome ends it when the tab closes. */
 export class Trace {
   readonly tab: Tab;
-  #collected: Promise<{ events: TraceEvent[]; full: boolean }> | undefined;
+  #completed: Promise<Protocol.Tracing.TracingCompleteEvent> | undefined;
 
   private constructor(tab: Tab) {
     this.tab = tab;
@@ -31,7 +33,11 @@ export class Trace {
   static async start(tab: Tab, deadline: Deadline): Promise<Trace> {
     deadline.check();
     const traceConfig = { includedCategories: CATEGORIES, excludedCategories: ["*"], traceBufferSizeInKb: BUFFER_KB };
-    const starting = tab.session.sendUnbounded("Tracing.start", { traceConfig });
+    const starting = tab.session.sendUnbounded("Tracing.start", {
+      traceConfig,
+      transferMode: "ReturnAsStream",
+      streamCompression: "gzip",
+    });
     try {
       await deadline.race(starting);
       return new Trace(tab);
@@ -44,26 +50,30 @@ export class Trace {
     }
   }
 
-  /** All that Chrome recorded, other tabs' doings included. After a timeout it can be called again. */
-  stop(deadline: Deadline): Promise<{ events: TraceEvent[]; full: boolean }> {
-    this.#collected ??= this.#collect();
-    const collected = this.#collected;
-    collected.catch(ignore);
-    return this.tab.ask(deadline, () => collected);
+  /**
+   * Ends the recording, and writes it to `path` as gzipped JSON, other tabs' events included. `full` means that the
+   * buffer ran out. It can be called again, as after a timeout, until `release`.
+   */
+  async stop(path: string, deadline: Deadline): Promise<{ full: boolean }> {
+    const cdp = this.tab.session;
+    this.#completed ??= new Promise((resolve, reject) => {
+      cdp.on("Tracing.tracingComplete", resolve);
+      cdp.sendUnbounded("Tracing.end").catch(reject);
+    });
+    const completed = this.#completed;
+    completed.catch(ignore);
+    const { stream: handle = "", dataLossOccurred } = await this.tab.ask(deadline, () => completed);
+    for (let offset = 0; ; ) {
+      const { data, eof } = await deadline.race(cdp.send("IO.read", { handle, offset, size: CHUNK_BYTES }));
+      const chunk = Buffer.from(data, "base64");
+      offset += chunk.length;
+      await appendFile(path, chunk).catch((error: unknown) => Promise.reject(namingDisk(error, path)));
+      if (eof) return { full: dataLossOccurred };
+    }
   }
 
-  #collect(): Promise<{ events: TraceEvent[]; full: boolean }> {
-    const { session } = this.tab;
-    const chunks: unknown[][] = [];
-    return new Promise((resolve, reject) => {
-      const stops = [
-        session.on("Tracing.dataCollected", ({ value }) => chunks.push(value)),
-        session.on("Tracing.tracingComplete", ({ dataLossOccurred }) => {
-          for (const stop of stops) stop();
-          resolve({ events: chunks.splice(0).flat() as TraceEvent[], full: dataLossOccurred });
-        }),
-      ];
-      session.sendUnbounded("Tracing.end").catch(reject);
-    });
+  /** Deletes Chrome's copy of a trace that has stopped. */
+  release(): void {
+    this.#completed?.then(({ stream = "" }) => this.tab.session.send("IO.close", { handle: stream })).catch(ignore);
   }
 }

@@ -1,5 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { sizeOf } from "../../../lib/analysis/png-size.ts";
+import { runInWorker } from "../../../lib/analysis/run-in-worker.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { capture } from "../../../lib/chromium/capture/screenshot.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
@@ -48,8 +50,7 @@ export const screenshotDiff = definePageTool({
     if (file.size > MAX_FILE_BYTES)
       throw new Failure("limit_exceeded", `${baseline} is over ${MAX_FILE_BYTES / 1e6} MB.`, "Compare a smaller area.");
     const save = fileSaver({ session, caller }, { path: args.outputPath, overwrite: args.overwrite }, "diff.png");
-    const { compare, decode, encode, fitForModel, sizeOf } = await import("../../../lib/analysis/compare.ts");
-    const earlier = readFileSync(file.path);
+    const earlier = await readFile(file.path);
     const was = sizeOf(earlier, baseline);
     const scope = scopeTarget(args);
     const element = scope && (await findElement(tab, scope, deadline));
@@ -72,8 +73,10 @@ export const screenshotDiff = definePageTool({
         "Use the viewport and the area that the baseline had. Take that of a long page with includeImage: false, so that it is not scaled.",
       );
     }
-    const difference = compare(decode(earlier, baseline), decode(now.png, "The screenshot"), threshold);
-    if (difference.share === 0) return { changed: "0%" };
+    deadline.waitingFor = "the pictures to be compared";
+    const options = { threshold, withPreview: includeImage };
+    const difference = await runInWorker(deadline, "comparePngs", { name: baseline, png: earlier }, now.png, options);
+    if (!difference.marked) return { changed: "0%" };
     const toCss = (pixels: number): number => Math.round((pixels * now.area.width) / now.width);
     const regions = difference.regions.slice(0, LISTED_REGIONS).map(({ x, y, width, height }) => ({
       x: Math.round(now.area.x) + toCss(x),
@@ -92,8 +95,8 @@ export const screenshotDiff = definePageTool({
         in: holders[index] ? tab.refs.present(holders[index]) : undefined,
       })),
       more: difference.regions.length - regions.length || undefined,
-      outputPath: save(encode(difference.marked)),
-      image: includeImage ? encode(fitForModel(difference)).toString("base64") : undefined,
+      outputPath: save(difference.marked),
+      image: difference.preview,
     };
   },
 });

@@ -1,5 +1,8 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { z } from "zod";
-import { longTasks, ownEvents, serialize } from "../../../lib/analysis/trace-events.ts";
+import { runInWorker } from "../../../lib/analysis/run-in-worker.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { Trace } from "../../../lib/chromium/capture/trace.ts";
 import { knownSecrets } from "../../../lib/chromium/console/console.ts";
@@ -43,11 +46,17 @@ export const trace = definePageTool({
       throw new Failure("wrong_state", message, 'Begin one with action: "start".');
     }
     const save = fileSaver({ session, caller }, destination, "trace.json");
-    const { events: all, full } = await running.stop(deadline);
-    const events = ownEvents(all);
-    const saved = save(serialize(events, await knownSecrets(running.tab, deadline)));
+    // The raw trace holds secrets and other sessions' events, so it stays out of the session's folder.
+    const folder = mkdtempSync(join(tmpdir(), "lattices-trace-"));
+    using _cleanUp = { [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }) };
+    const raw = join(folder, "trace.json.gz");
+    const { full } = await running.stop(raw, deadline);
+    const secrets = await knownSecrets(running.tab, deadline);
+    deadline.waitingFor = "the trace to be analysed";
+    const { file, count, longest } = await runInWorker(deadline, "analyzeTrace", raw, secrets, LISTED_TASKS);
+    const saved = save(file);
+    running.release();
     tracing.current = undefined;
-    const { count, longest } = longTasks(events, LISTED_TASKS);
     return {
       path: saved,
       long_tasks: count,
