@@ -21,6 +21,6 @@ export const mcp = defineCommand({
       // An invalid flag is fatal. An invalid config.yaml is not: each call reports it until it is fixed.
       if (isFailure(error, "invalid_argument")) throw error;
     }
-    await (await import("../../mcp/server/server.ts")).serveMcp(flags);
+    await (await import("../../mcp/server/stdio.ts")).serveStdio(flags);
   },
 });

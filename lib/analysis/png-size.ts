@@ -13,6 +13,6 @@ export function sizeOf(png: Buffer, what: string): Size {
 }
 
 export function notPng(what: string, cause?: unknown): Failure {
-  const next = "Pass the outputPath of an earlier browser_screenshot.";
+  const next = "Pass the outputPath of an earlier screenshot.";
   return new Failure("invalid_argument", `${what} is not a whole PNG file.`, next, { cause });
 }

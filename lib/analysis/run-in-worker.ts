@@ -7,7 +7,10 @@ import type { Outcome, Tasks } from "./worker.ts";
 /** The worker's path inside the compiled binary. */
 declare const BUILT_WORKER: string | undefined;
 
-/** Runs a task in a thread of its own, so that other sessions' calls go on. The deadline ends the thread. */
+/**
+ * Runs a task in a thread of its own, so that other sessions' calls go on. The deadline ends the call and the thread.
+ * Deno ends a thread only once its code yields, so a task that could loop for ever must also stop itself.
+ */
 export async function runInWorker<T extends keyof Tasks>(
   deadline: Deadline,
   task: T,

@@ -1,13 +1,9 @@
 import { ATTACHED, type AttachTarget } from "../../lib/settings/schema.ts";
 import { attachTo } from "../../profiles/attach/connect.ts";
-import type { ClientContext } from "../session/client.ts";
-import type { BrowserSource } from "./held-browser.ts";
+import type { BrowserClient, BrowserSource } from "./held-browser.ts";
 
 /** A Chrome that the user started. Closing it only ends our connection. */
-export function attachedSource(
-  target: AttachTarget,
-  { settings, desktop }: Pick<ClientContext, "settings" | "desktop">,
-): BrowserSource {
+export function attachedSource(target: AttachTarget, { settings, desktop }: BrowserClient): BrowserSource {
   return {
     key: JSON.stringify([ATTACHED, target.endpoint, target.folder]),
     name: ATTACHED,

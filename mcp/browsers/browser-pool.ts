@@ -6,13 +6,14 @@ import { log } from "../../lib/base/log.ts";
 import { ATTACHED } from "../../lib/settings/schema.ts";
 import { type Identity, identityNamed } from "../../profiles/identity/identity.ts";
 import { launchIdentity } from "../../profiles/launch/launch.ts";
-import type { ClientContext } from "../session/client.ts";
 import { attachedSource } from "./attached.ts";
 import { adviseCompanion } from "./companion-advice.ts";
-import { type BrowserSource, HeldBrowser } from "./held-browser.ts";
+import { type BrowserClient, type BrowserSource, HeldBrowser } from "./held-browser.ts";
 
-const START_MS = 60_000;
+const START_TIMEOUT_MS = 60_000;
+const SOURCE_CACHE_MS = 1000;
 
+/** What keeps a browser open: a session, or a task such as an import. */
 export interface Holder {
   /** Who it is, for `status` and for errors. */
   readonly description: string;
@@ -21,17 +22,15 @@ export interface Holder {
 interface Slot {
   source: BrowserSource;
   holders: Set<Holder>;
-  /** Those of them whose settings have been found to agree with the browser. */
+  /** The holders whose settings were checked against the running browser, and agree with it. */
   admitted: WeakSet<Holder>;
   ready: Promise<HeldBrowser>;
   held?: HeldBrowser;
-  /** Set once the browser is on its way out. Its folder is free when this resolves. */
+  /** Set once the browser begins to close. Its folder is free when this resolves. */
   closed?: Promise<void>;
 }
 
-type Client = Pick<ClientContext, "settings" | "desktop">;
-
-export function identitySource(identity: Identity, { settings, desktop }: Client): BrowserSource {
+export function identitySource(identity: Identity, { settings, desktop }: BrowserClient): BrowserSource {
   return {
     key: resolveLinks(identity.folder),
     name: identity.name,
@@ -43,15 +42,17 @@ export function identitySource(identity: Identity, { settings, desktop }: Client
   };
 }
 
-const sources = new WeakMap<Client["settings"], Map<string, BrowserSource>>();
+const recentSources = new Map<string, BrowserSource>();
 
-/** The browser that a client means by an identity's name. Checking the folder reads the disk, so it is done once. */
-export function sourceFor(name: string, client: Client): BrowserSource {
-  const { attach } = client.settings;
-  if (attach && name === ATTACHED) return attachedSource(attach, client);
-  const known = sources.get(client.settings) ?? new Map<string, BrowserSource>();
-  const source = known.get(name) ?? identitySource(identityNamed(name, client.settings, client.desktop), client);
-  sources.set(client.settings, known.set(name, source));
+/** The browser that a client means by an identity's name. This reads the disk, so the answer is kept for a moment. */
+export function sourceFor(name: string, { settings, desktop }: BrowserClient): BrowserSource {
+  if (settings.attach && name === ATTACHED) return attachedSource(settings.attach, { settings, desktop });
+  const key = JSON.stringify([name, settings, desktop]);
+  const recent = recentSources.get(key);
+  if (recent) return recent;
+  const source = identitySource(identityNamed(name, settings, desktop), { settings, desktop });
+  recentSources.set(key, source);
+  setTimeout(() => recentSources.delete(key), SOURCE_CACHE_MS).unref();
   return source;
 }
 
@@ -81,7 +82,7 @@ export class BrowserPool extends EventEmitter<{ emptied: [] }> {
     return held.hasPerson ? [...holders, "a person's window"] : holders;
   }
 
-  /** Starts the browser unless it runs, and holds it. All who ask at once share the one start. */
+  /** Holds the browser, starting it if need be. Concurrent callers share one start. */
   async acquire(source: BrowserSource, holder: Holder, deadline: Deadline): Promise<HeldBrowser> {
     deadline.waitingFor = "the browser to start";
     let slot = this.#slots.get(source.key);
@@ -102,12 +103,7 @@ export class BrowserPool extends EventEmitter<{ emptied: [] }> {
     return held;
   }
 
-  /** Wakes the browsers that were stopped, and drops those that stay silent. */
-  checkHealth(): void {
-    for (const held of this.all) held.checkHealth().catch(ignore);
-  }
-
-  /** Lets go of all that `holder` holds; `tidy` runs on each browser that stays. Returns who still holds those. */
+  /** Runs `tidy` on each browser that `holder` holds, then releases it. Returns the holders that remain. */
   async release(holder: Holder, tidy?: (held: HeldBrowser) => Promise<void>): Promise<string[]> {
     const slots = [...this.#slots.values()].filter(({ holders }) => holders.has(holder));
     const remaining = slots.map(async (slot) => {
@@ -129,8 +125,8 @@ export class BrowserPool extends EventEmitter<{ emptied: [] }> {
 
   #start(source: BrowserSource): Slot {
     const start = async (): Promise<HeldBrowser> => {
-      // The start has a deadline of its own, as it serves all who ask meanwhile.
-      using deadline = new Deadline(START_MS, this.#stopping.signal);
+      // The start has a deadline of its own, as several calls may be waiting for it.
+      using deadline = new Deadline(START_TIMEOUT_MS, this.#stopping.signal);
       const started = await source.start(deadline);
       const held = new HeldBrowser(source, started);
       slot.held = held;
@@ -165,7 +161,7 @@ export class BrowserPool extends EventEmitter<{ emptied: [] }> {
     return slot.closed;
   }
 
-  /** The first launch decides window or headless, and the transport. */
+  /** A running browser cannot change between headless and windowed, or change its debugging port. */
   #conflict({ wants, name }: BrowserSource, held: HeldBrowser, asker: Holder): Failure | undefined {
     const { headless, port } = held.started;
     const modeClash = wants.headless !== undefined && wants.headless !== headless;

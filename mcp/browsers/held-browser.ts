@@ -1,32 +1,34 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Deadline, endsWithin } from "../../lib/base/deadline.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
 import { log } from "../../lib/base/log.ts";
 import { Browser } from "../../lib/chromium/browser/browser.ts";
 import { CookieSaver } from "../../lib/chromium/browser/cookie-saver.ts";
-import type { CdpConnection } from "../../lib/chromium/cdp/connection.ts";
-import type { ChromeProcess } from "../../lib/chromium/launch/process.ts";
+import { startWatchdog } from "../../lib/chromium/browser/watchdog.ts";
+import type { LaunchedChrome } from "../../lib/chromium/launch/launch.ts";
+import type { Settings } from "../../lib/settings/schema.ts";
 import type { Identity } from "../../profiles/identity/identity.ts";
 import type { DrivenTabs } from "../../profiles/launch/saved-tabs.ts";
 
-const TIDY_MS = 2000;
+const CLOSE_TABS_TIMEOUT_MS = 2000;
 const SAVE_EVERY_MS = 1000;
-/** Silence is counted in ticks, so that a daemon which was itself held up does not blame the browser. */
-const TICK_MS = 100;
-const TICKS_TO_DROP = 80;
 
-/** A browser that has been started, or attached to. */
-export interface Started {
-  connection: CdpConnection;
-  /** Undefined for a browser that lattices did not start. */
-  process?: ChromeProcess;
-  headless: boolean;
-  port: number | undefined;
-  /** Undefined for a browser that is no identity's. */
-  tabs?: DrivenTabs;
-  close(): Promise<void>;
+/** The part of a client's context that decides which browser it gets. */
+export interface BrowserClient {
+  settings: Settings;
+  desktop: Desktop;
 }
 
-/** Where a browser comes from, as one client's settings have it. */
+/** A browser that has been launched, or attached to. */
+export interface Started extends Pick<LaunchedChrome, "connection" | "port" | "close"> {
+  /** Undefined for a browser that lattices did not launch. */
+  process?: LaunchedChrome["process"];
+  headless: boolean;
+  /** Undefined for an attached browser. */
+  tabs?: DrivenTabs;
+}
+
+/** How to launch or attach to a browser, according to one client's settings. */
 export interface BrowserSource {
   /** The same for all who share one browser. */
   key: string;
@@ -47,8 +49,6 @@ export class HeldBrowser {
   readonly browser: Browser;
   readonly #cookies: CookieSaver;
 
-  #checking: Promise<void> | undefined;
-
   constructor(source: BrowserSource, started: Started) {
     this.source = source;
     this.started = started;
@@ -58,30 +58,41 @@ export class HeldBrowser {
     this.browser = new Browser(started.connection, { platform, isExternal, isSealed });
     this.#cookies = new CookieSaver(started.connection);
     if (!isExternal) void this.#keepSaving();
+    startWatchdog(started.connection, {
+      // The browser, or just one of its renderers, may have been suspended.
+      onOverdue: () => started.process?.wake(),
+      // The next call starts another. A browser with a person's tabs is left for them to close.
+      onUnresponsive: () => {
+        if (this.hasPerson) return;
+        log(`the browser of ${source.name} does not answer`);
+        started.connection.close();
+      },
+    });
   }
 
   get hasPerson(): boolean {
     return !this.source.isExternal && !this.started.headless && this.browser.personsPages().length > 0;
   }
 
-  /** A browser that stays must not be left with the agents' tabs. */
+  /** An attached browser keeps running, so the agents' tabs in it are closed first. */
   async close(): Promise<void> {
     const { browser, source, started } = this;
-    if (source.isExternal) await endsWithin(TIDY_MS, Promise.all(browser.tabs.map((tab) => browser.close(tab))));
+    if (source.isExternal)
+      await endsWithin(CLOSE_TABS_TIMEOUT_MS, Promise.all(browser.tabs.map((tab) => browser.close(tab))));
     this.#savePersonsTabs();
     await started.close();
   }
 
-  /** Says whether they are on disk. A browser that the user started keeps its own schedule. */
+  /** Returns whether the cookies are on disk. An attached browser is left to save them itself. */
   async saveCookies(): Promise<boolean> {
     return !this.source.isExternal && this.#cookies.save();
   }
 
-  /** Pages and people change things between calls too. */
+  /** Cookies and a person's tabs also change between calls. */
   async #keepSaving(): Promise<void> {
     const { root } = this.started.connection;
     for (;;) {
-      await pause(SAVE_EVERY_MS);
+      await sleep(SAVE_EVERY_MS);
       if (root.isClosed) return;
       this.#savePersonsTabs();
       await endsWithin(SAVE_EVERY_MS, this.saveCookies());
@@ -94,31 +105,6 @@ export class HeldBrowser {
       this.started.tabs?.save(new Map(pages.map(({ targetId, url }) => [targetId, url])));
     } catch (error) {
       log(`could not save the person's tabs in ${this.source.name}`, error);
-    }
-  }
-
-  /** Wakes a browser that was stopped; one that stays silent is dropped, so that the next call starts another. */
-  checkHealth(): Promise<void> {
-    this.#checking ??= this.#check().finally(() => {
-      this.#checking = undefined;
-    });
-    return this.#checking;
-  }
-
-  async #check(): Promise<void> {
-    const { connection, process } = this.started;
-    // A single renderer can be stopped too, which no question to the browser would show.
-    process?.wake();
-    const answer = connection.root.sendUnbounded("Browser.getVersion");
-    let [received, ticks] = [connection.received, 0];
-    while (!(await endsWithin(TICK_MS, answer))) {
-      process?.wake();
-      // One that is still talking is only busy, and one with a person's work in it is theirs to end.
-      ticks = connection.received === received && !this.hasPerson ? ticks + 1 : 0;
-      received = connection.received;
-      if (ticks < TICKS_TO_DROP) continue;
-      log(`the browser of ${this.source.name} does not answer`);
-      connection.close();
     }
   }
 }

@@ -2,9 +2,8 @@ import type { Deadline } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
 import type { Delivery, Receipt } from "../../profiles/cookies/import/deliver.ts";
 import { identityNamed } from "../../profiles/identity/identity.ts";
-import type { ClientContext } from "../session/client.ts";
 import { type BrowserPool, identitySource } from "./browser-pool.ts";
-import type { HeldBrowser } from "./held-browser.ts";
+import type { BrowserClient, HeldBrowser } from "./held-browser.ts";
 
 /** Chrome writes localStorage 1 s after a change, and has no command to do it sooner. */
 const STORAGE_WRITE_MS = 1500;
@@ -14,18 +13,18 @@ export async function seedIdentity(
   pool: BrowserPool,
   name: string,
   delivery: Delivery,
-  client: ClientContext,
+  client: BrowserClient,
   deadline: Deadline,
 ): Promise<Receipt> {
   const { deliver } = await import("../../profiles/cookies/import/deliver.ts");
   const identity = identityNamed(name, client.settings, client.desktop);
   const holder = { description: "a cookie import" };
   try {
-    // It opens no window, so a browser that runs in any way will do.
+    // An import opens no window, so it does not matter in which mode the browser runs.
     const held = await pool.acquire({ ...identitySource(identity, client), wants: {} }, holder, deadline);
     deadline.waitingFor = "the browser to take the cookies; is the keyring asking to be unlocked?";
     const receipt = await deadline.race(deliver(delivery, identity, held.browser, deadline));
-    // Otherwise the browser closes now, which writes everything.
+    // With no other holder the browser is about to close, which writes everything to disk.
     if (pool.holdersOf(held).length > 1) await saveImport(held, receipt, deadline);
     return receipt;
   } finally {

@@ -1,6 +1,6 @@
 import { outcomeUnknown, wasCutOff } from "../../lib/actions/action.ts";
 import { Deadline, raceSignal } from "../../lib/base/deadline.ts";
-import { Failure, isFailure } from "../../lib/base/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { CdpError } from "../../lib/chromium/cdp/session.ts";
 import { parseArguments } from "../definition/arguments.ts";
 import type { Arguments, Caller, Reply, Tool, ToolContext } from "../definition/define-tool.ts";
@@ -62,7 +62,6 @@ export async function callTool(
     const outcome = raceSignal(run(tool, context, args), overdue.signal);
     return await (caller.nested ? outcome : withoutPasswords(session, outcome));
   } catch (error) {
-    if (isFailure(error, "timeout", "page_busy", "outcome_unknown", "browser_gone")) session.pool.checkHealth();
     if (deadline.hasSentInput && wasCutOff(error)) throw outcomeUnknown(error);
     if (hasRunSteps && error === overdue.signal.reason) throw outcomeUnknown(error);
     if (!(error instanceof CdpError)) throw error;

@@ -1,20 +1,19 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { currentDesktop } from "../../lib/base/desktop.ts";
+import type { Desktop } from "../../lib/base/desktop.ts";
 import { ignore, toFailure } from "../../lib/base/failure.ts";
 import { VERSION } from "../../lib/base/version.ts";
-import { resolveSettings, type SettingFlags } from "../../lib/settings/resolve.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { DaemonClient } from "../daemon/client/client.ts";
+import type { DaemonConnector } from "../daemon/client/connector.ts";
 import { listing, loadCatalog } from "../definition/catalog.ts";
 import type { Reply } from "../definition/define-tool.ts";
 import { render } from "../reply/render.ts";
-import type { Consent } from "../session/client.ts";
+import type { ClientContext, Consent } from "../session/client.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
-import { stdioTransport } from "./stdio.ts";
 
 const HEARTBEAT_MS = 1000;
-const CONSENT_MS = 10 * 60 * 1000;
+const CONSENT_TIMEOUT_MS = 10 * 60 * 1000;
 /** Codex accepts a form without showing it, unless it has a required field. */
 const CONSENT_FORM = {
   type: "object" as const,
@@ -22,35 +21,49 @@ const CONSENT_FORM = {
   required: ["allow"],
 };
 
-/** Serves MCP on stdin and stdout until stdin closes. Only a tool call reaches for the daemon. */
-export async function serveMcp(flags: SettingFlags): Promise<void> {
+/** What the MCP sessions of one process share. */
+export interface McpBackend {
+  connector: DaemonConnector;
+  desktop: Desktop;
+  /** Reads the settings anew. It throws while they are broken. */
+  settings(): Settings;
+}
+
+/** One MCP session, for any transport. Only a tool call connects to the daemon, and closing it closes its tabs. */
+export function createMcpServer(backend: McpBackend): Server {
   const server = new Server(
     { name: "lattices", version: VERSION },
     { capabilities: { tools: { listChanged: true } }, instructions: INSTRUCTIONS },
   );
-  const [id, desktop] = [crypto.randomUUID(), currentDesktop()];
-  using daemon = new DaemonClient(() => ({
-    session: {
-      id,
-      kind: "mcp",
-      description: `${server.getClientVersion()?.name ?? "an MCP client"} (pid ${process.pid})`,
-    },
-    settings: resolveSettings(flags),
-    desktop,
-  }));
+  const { connector, desktop } = backend;
+  const id = crypto.randomUUID();
+  const context = (): ClientContext => {
+    const description = `${server.getClientVersion()?.name ?? "an MCP client"} (pid ${process.pid})`;
+    return { session: { id, kind: "mcp", description }, settings: backend.settings(), desktop };
+  };
+  const daemon = new DaemonClient(context, connector);
   const addedToolsets = new Set<string>();
+  const subscription = connector.subscribe("toolsets", id, (toolsets) => {
+    const listed = addedToolsets.size;
+    for (const toolset of toolsets) addedToolsets.add(toolset);
+    if (addedToolsets.size > listed) server.sendToolListChanged().catch(ignore);
+  });
+  server.onclose = () => {
+    subscription[Symbol.dispose]();
+    daemon[Symbol.dispose]();
+  };
 
   const confirm = async (question: string, signal: AbortSignal): Promise<Consent> => {
     if (!server.getClientCapabilities()?.elicitation?.form) return undefined;
     const request = { message: question, requestedSchema: CONSENT_FORM };
-    const { action, content } = await server.elicitInput(request, { signal, timeout: CONSENT_MS });
+    const { action, content } = await server.elicitInput(request, { signal, timeout: CONSENT_TIMEOUT_MS });
     if (action === "decline") return false;
     // A client with nobody to ask answers `cancel`.
     return action === "accept" && typeof content?.allow === "boolean" ? content.allow : "unanswered";
   };
 
   server.setRequestHandler(ListToolsRequestSchema, async () => {
-    const settings = settingsOrNone(flags);
+    const settings = settingsOrNone(backend);
     return { tools: listing(await loadCatalog(), [...(settings.toolsets ?? ["core"]), ...addedToolsets], settings) };
   });
 
@@ -67,14 +80,7 @@ export async function serveMcp(flags: SettingFlags): Promise<void> {
     const heartbeat = setInterval(onProgress, HEARTBEAT_MS);
     try {
       const options = { signal, onProgress, confirm: (question: string) => confirm(question, signal) };
-      const { reply, toolsets } = await daemon.request(
-        "call",
-        { tool: params.name, args: params.arguments ?? {} },
-        options,
-      );
-      const listed = addedToolsets.size;
-      for (const toolset of toolsets) addedToolsets.add(toolset);
-      if (addedToolsets.size > listed) await server.sendToolListChanged();
+      const { reply } = await daemon.request("call", { tool: params.name, args: params.arguments ?? {} }, options);
       return toResult(reply);
     } catch (error) {
       return { ...toResult(toFailure(error).toData()), isError: true };
@@ -83,16 +89,13 @@ export async function serveMcp(flags: SettingFlags): Promise<void> {
     }
   });
 
-  await new Promise<void>((resolve, reject) => {
-    server.onclose = resolve;
-    server.connect(stdioTransport()).catch(reject);
-  });
+  return server;
 }
 
 /** A broken config.yaml must not hide the tools: the first call explains it. */
-function settingsOrNone(flags: SettingFlags): Partial<Settings> {
+function settingsOrNone(backend: McpBackend): Partial<Settings> {
   try {
-    return resolveSettings(flags);
+    return backend.settings();
   } catch {
     return {};
   }

@@ -1,16 +1,36 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+import { currentDesktop } from "../../lib/base/desktop.ts";
 import { splitMessages } from "../../lib/base/framing.ts";
+import { resolveSettings, type SettingFlags } from "../../lib/settings/resolve.ts";
+import { DaemonConnector } from "../daemon/client/connector.ts";
 import { MAX_REQUEST_BYTES } from "../daemon/protocol.ts";
+import { createMcpServer } from "./server.ts";
 
 const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\]*")`;
 const PLAIN_MEMBERS = String.raw`(?:\s*,?\s*"\w+"\s*:\s*"[^"]*"\s*,?)*`;
-/** A request's own id stands before its params or after them. */
+/** Only the two ends of an oversized request are kept. Its id comes either before its params or after them. */
 const ID_AT_START = new RegExp(String.raw`^\s*\{${PLAIN_MEMBERS}\s*${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}${PLAIN_MEMBERS}\s*\}\s*$`);
 
-/** MCP on stdin and stdout. The SDK's own transport ends the server at a long message, and ignores a malformed one. */
-export function stdioTransport(): Transport {
+/** Serves one MCP session on stdin and stdout, until stdin closes. */
+export async function serveStdio(flags: SettingFlags): Promise<void> {
+  using connector = new DaemonConnector();
+  const server = createMcpServer({ connector, desktop: currentDesktop(), settings: () => resolveSettings(flags) });
+  const ended = new Promise((resolve) => {
+    process.stdin.on("end", resolve).on("close", resolve).on("error", resolve);
+    process.stdout.on("error", resolve);
+  });
+  await server.connect(stdioTransport());
+  await ended;
+  await server.close();
+}
+
+/**
+ * The SDK's StdioServerTransport closes at a message that is too long, which would end the session and its tabs. It
+ * leaves a malformed message unanswered, and copies its whole buffer for each chunk of a long one.
+ */
+function stdioTransport(): Transport {
   const write = (message: object): Promise<void> =>
     new Promise((resolve) => process.stdout.write(`${JSON.stringify(message)}\n`, () => resolve()));
   const refuse = (id: unknown, code: ErrorCode, message: string): void =>
@@ -34,15 +54,10 @@ export function stdioTransport(): Transport {
     refuse(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id), ErrorCode.InvalidRequest, message);
   };
 
-  const close = async (): Promise<void> => transport.onclose?.();
   const transport: Transport = {
-    async start() {
-      process.stdin.on("data", splitMessages(10, MAX_REQUEST_BYTES, onLine, onOversize));
-      process.stdin.on("end", close).on("close", close).on("error", close);
-      process.stdout.on("error", close);
-    },
+    start: async () => void process.stdin.on("data", splitMessages(10, MAX_REQUEST_BYTES, onLine, onOversize)),
     send: write,
-    close,
+    close: async () => transport.onclose?.(),
   };
   return transport;
 }

@@ -1,15 +1,18 @@
 import { expect, test } from "bun:test";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { connect } from "node:net";
+import { connect, createServer } from "node:net";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { currentDesktop } from "../../lib/base/desktop.ts";
-import { log, logTo } from "../../lib/base/log.ts";
+import { ignore } from "../../lib/base/failure.ts";
+import { debugListeners, log, logTo } from "../../lib/base/log.ts";
 import { redactText } from "../../lib/secrets/redact.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { daemonPaths } from "../../mcp/daemon/paths.ts";
+import { eventWriter, PROTOCOL_VERSION } from "../../mcp/daemon/protocol.ts";
 import { BINARY, newUser, sharedUser } from "../support/lattices.ts";
 import { stateFolder } from "../support/processes.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -38,9 +41,12 @@ function rawServer({ env, home }) {
 }
 
 /** Sends one request to a real daemon as a client would, and returns all that comes back. */
-async function askDaemon(user, token, request) {
+async function askDaemon(user, token, request, greeting = { protocol: PROTOCOL_VERSION }) {
   const socket = connect(daemonPaths(stateFolder(user)).socket).on("error", () => {});
-  socket.write([{ type: "hello", token }, request].map((message) => `${JSON.stringify(message)}\n`).join(""));
+  const open = { type: "open", session: request.context.session.id };
+  socket.write(
+    [{ type: "hello", token, ...greeting }, open, request].map((message) => `${JSON.stringify(message)}\n`).join(""),
+  );
   const messages = [];
   for await (const line of createInterface({ input: socket })) {
     if (messages.push(JSON.parse(line)) && messages.at(-1).id) break;
@@ -97,7 +103,7 @@ test("a long call sends progress, and cancelling it stops the navigation and the
   await agent.close();
 });
 
-test("the daemon serves nobody without the token, and does nothing for a call that has already run out", async () => {
+test("the daemon serves nobody without the token, no client of another version, and no call that has already run out", async () => {
   const user = sharedUser();
   await user.keeper;
   const context = {
@@ -110,6 +116,8 @@ test("the daemon serves nobody without the token, and does nothing for a call th
   expect(await askDaemon(user, "0".repeat(64), request)).toEqual([]);
   const token = readFileSync(daemonPaths(stateFolder(user)).token, "utf8");
   expect((await askDaemon(user, token, request)).at(-1).failure.error).toBe("timeout");
+  const fresh = { ...request, madeAt: Date.now() };
+  expect((await askDaemon(user, token, fresh, {})).at(-1).failure.next).toContain("Restart this client");
   expect(shop.received("/late")).toEqual([]);
 });
 
@@ -121,7 +129,7 @@ test("a daemon that greets and then falls silent is given up on, told to cancel,
   writeFileSync(paths.token, "token");
   writeFileSync(paths.pid, String(standIn.pid));
   let heard = "";
-  const greet = (socket) => void (heard || socket.write('{"type":"hello"}\n'));
+  const greet = (socket) => void (heard || socket.write(`{"type":"hello","protocol":${PROTOCOL_VERSION}}\n`));
   const note = (_socket, data) => {
     heard += data;
   };
@@ -137,6 +145,78 @@ test("a daemon that greets and then falls silent is given up on, told to cancel,
   wedged.stop(true);
   await until(async () => !(await agent.attempt("tabs")).isError);
   await user.stop();
+});
+
+test("a busy daemon of an older protocol is sent no call, and can still be stopped", async () => {
+  const user = newUser();
+  const paths = daemonPaths(stateFolder(user));
+  mkdirSync(paths.folder, { recursive: true });
+  writeFileSync(paths.token, "token");
+  const operations = [];
+  const older = createServer((socket) => {
+    socket.on("error", () => {}).write('{"type":"hello"}\n');
+    createInterface({ input: socket }).on("line", (line) => {
+      const { type, id, operation } = JSON.parse(line);
+      if (type !== "request") return;
+      operations.push(operation);
+      socket.end(`${JSON.stringify({ type: "result", id, result: { closed: ["work"] } })}\n`);
+    });
+  }).listen(paths.socket);
+  const agent = await user.connect();
+  expect(await agent.fail("tabs")).toMatchObject({
+    error: "daemon_failed",
+    message: expect.stringContaining("another version"),
+    next: expect.stringContaining("lattices stop"),
+  });
+  expect((await user.cli(["stop", "--json"])).data).toEqual({ stopped: true, closed: ["work"] });
+  expect(operations).toEqual(["stop"]);
+  older.close();
+  await user.stop();
+});
+
+test("events for a client that does not read are bounded, and flow again once it does", async () => {
+  const server = createServer().listen(join(scratchFolder(), "socket"));
+  await once(server, "listening");
+  const reader = connect(server.address()).pause();
+  const [socket] = await once(server, "connection");
+  const writeEvent = eventWriter(socket);
+  for (let count = 0; count < 400; count++) {
+    writeEvent(1, "x".repeat(100_000));
+    await new Promise(setImmediate);
+  }
+  const ids = [];
+  createInterface({ input: reader }).on("line", (line) => ids.push(JSON.parse(line).id));
+  await until(() => {
+    writeEvent(2, "later");
+    return ids.includes(2);
+  });
+  expect(ids.indexOf(2)).toBeWithin(40, 60);
+  reader.destroy();
+  server.close();
+});
+
+test("LATTICES_DEBUG=1 shows a client the debug log of a daemon that another client started", async () => {
+  const user = newUser();
+  const agent = await user.connect();
+  await agent.call("tabs");
+  const { stderr } = await user.cli(["browser", "toolsets"], { env: { LATTICES_DEBUG: "1" } });
+  expect(stderr).toContain("calls browser_toolsets");
+  const logged = readFileSync(daemonPaths(stateFolder(user)).log, "utf8");
+  expect(logged).toContain(stderr);
+  expect(logged).not.toContain("browser_tabs");
+  expect((await user.cli(["browser", "toolsets"])).stderr).toBe("");
+  await user.stop();
+});
+
+test("an ignored error is logged, masked, only while someone is debugging", () => {
+  const path = join(scratchFolder(), "daemon.log");
+  logTo(path, redactText);
+  ignore(new Error("before"));
+  debugListeners.add(() => {});
+  ignore(new Error("refused token=hush"));
+  debugListeners.clear();
+  logTo(devNull, redactText);
+  expect(readFileSync(path, "utf8")).toMatch(/^\S+ ignored: refused token=\*\*\*\n$/);
 });
 
 test("the log is bounded, and holds no credential", () => {

@@ -8,6 +8,7 @@ export class CdpConnection {
   readonly root: CdpSession;
   /** How many messages have come. */
   received = 0;
+  onCommand: (() => void) | undefined;
   readonly #transport: Transport;
   readonly #wire: Wire;
   readonly #sessions = new Map<string, { session: CdpSession; parent: CdpSession }>();
@@ -17,7 +18,10 @@ export class CdpConnection {
     this.#transport = transport;
     this.#wire = {
       nextId: () => ++lastId,
-      write: (message) => transport.send(JSON.stringify(message)),
+      write: (message) => {
+        transport.send(JSON.stringify(message));
+        this.onCommand?.();
+      },
       onError: (error) => log("event listener failed", error),
     };
     this.root = new CdpSession(this.#wire);
@@ -28,6 +32,12 @@ export class CdpConnection {
       if (id) this.#route({ id: Number(id), sessionId, error: { message: "the answer is too long" } });
     };
     transport.onClose = () => this.close();
+  }
+
+  /** When the oldest unanswered command of any target was sent, by `performance.now()`; Infinity if there is none. */
+  get unansweredSince(): number {
+    const targets = [...this.#sessions.values()].map(({ session }) => session.unansweredSince);
+    return Math.min(this.root.unansweredSince, ...targets);
   }
 
   /** The session that a `Target.attachedToTarget` event or a `Target.attachToTarget` result names. */

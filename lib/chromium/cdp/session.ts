@@ -23,6 +23,7 @@ export interface Incoming {
 
 interface PendingCall {
   method: Command;
+  sentAt: number;
   resolve(result: unknown): void;
   reject(error: Error): void;
   timer: ReturnType<typeof setTimeout> | undefined;
@@ -56,6 +57,10 @@ export class CdpSession {
 
   get isClosed(): boolean {
     return this.#closeReason !== undefined;
+  }
+
+  get unansweredSince(): number {
+    return this.#pending.values().next().value?.sentAt ?? Infinity;
   }
 
   send<C extends Command>(method: C, ...params: CommandParams<C>): Promise<CommandResult<C>> {
@@ -108,7 +113,7 @@ export class CdpSession {
       const id = this.#wire.nextId();
       const expire = (): void => this.#take(id)?.reject(this.#silence(method));
       const timer = bounded ? setTimeout(expire, OPERATION_LIMIT_MS) : undefined;
-      this.#pending.set(id, { method, resolve, reject, timer });
+      this.#pending.set(id, { method, sentAt: performance.now(), resolve, reject, timer });
       this.#wire.write({ id, method, params, sessionId: this.id });
     });
   }

@@ -5,6 +5,7 @@ import type { Response, Ticket } from "../../../lib/page-api/companion.ts";
 import { defaultSettings } from "../../../lib/settings/resolve.ts";
 import { decodeMessages, encodeMessage } from "../../../profiles/extension/native-messages.ts";
 import { DaemonClient } from "./client.ts";
+import { DaemonConnector } from "./connector.ts";
 
 const RETRY_MS = 500;
 
@@ -15,26 +16,24 @@ const RETRY_MS = 500;
 export async function serveHost(ticket: Ticket): Promise<void> {
   const session = { id: `companion ${process.pid}`, kind: "terminal", description: "the companion" } as const;
   const context = { session, settings: defaultSettings(), desktop: currentDesktop() };
-  using daemon = new DaemonClient(() => context);
-  let listening = false;
+  using connector = new DaemonConnector();
+  using daemon = new DaemonClient(() => context, connector);
+  connector.subscribe("companion", ticket, (question) => process.stdout.write(encodeMessage(JSON.stringify(question))));
 
-  const pass = async (response: Response): Promise<void> => {
-    if (!listening) return;
-    await daemon.request("companionResponds", { folder: ticket.folder, response }).catch((error: unknown) => {
-      if (isFailure(error, "limit_exceeded")) return pass({ id: response.id, error: "The page is too large." });
+  const forward = async (response: Response): Promise<void> => {
+    if (!connector.connection?.isUsable) return;
+    await daemon.request("companionResponse", { folder: ticket.folder, response }).catch((error: unknown) => {
+      if (isFailure(error, "limit_exceeded")) return forward({ id: response.id, error: "The page is too large." });
     });
   };
-  const listen = async (): Promise<never> => {
+  const stayConnected = async (): Promise<never> => {
     for (;;) {
-      listening = await daemon.isRunning().catch(() => false);
-      const onProgress = (question: string): void => void process.stdout.write(encodeMessage(question));
-      if (listening) await daemon.request("companionListens", ticket, { onProgress }).catch(ignore);
-      listening = false;
+      if (await daemon.isRunning().catch(ignore)) await daemon.disconnected();
       await sleep(RETRY_MS);
     }
   };
 
-  const receive = decodeMessages((json) => void pass(JSON.parse(json) as Response));
+  const receive = decodeMessages((json) => void forward(JSON.parse(json) as Response));
   const closed = new Promise((resolve) => process.stdin.on("data", receive).on("end", resolve));
-  await Promise.race([closed, listen()]);
+  await Promise.race([closed, stayConnected()]);
 }

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { log } from "../../../lib/base/log.ts";
 import { buildId } from "../../../lib/base/self.ts";
+import type { Toolset } from "../../../lib/settings/schema.ts";
 import { BrowserPool } from "../../browsers/browser-pool.ts";
 import type { ClientContext } from "../../session/client.ts";
 import { Session } from "../../session/session.ts";
@@ -9,12 +10,12 @@ const TERMINAL_IDLE_MS = 60 * 60 * 1000;
 /** Long enough for the client that started the daemon to reach it, and for a script's next command. */
 const LINGER_MS = 2000;
 
-/** The sessions and browsers of one LATTICES_HOME. It ends when it owns nothing. */
-export class Daemon extends EventEmitter<{ stopping: [] }> {
+/** The sessions and browsers of one LATTICES_HOME. It stops once it has no browser and no client. */
+export class Daemon extends EventEmitter<{ stopping: []; toolsetsChanged: [sessionId: string, toolsets: Toolset[]] }> {
   readonly build = buildId();
   readonly pool = new BrowserPool();
-  /** Requests that are being served. */
-  requests = 0;
+  /** Running requests and connected companions. */
+  activeTasks = 0;
   readonly #sessions = new Map<string, Session>();
   readonly #stopped = Promise.withResolvers<void>();
   #stopping: Promise<void> | undefined;
@@ -23,11 +24,11 @@ export class Daemon extends EventEmitter<{ stopping: [] }> {
 
   constructor() {
     super();
-    // Each connection listens.
+    // Every connection adds listeners.
     this.setMaxListeners(0);
-    this.pool.on("emptied", () => this.#review());
+    this.pool.on("emptied", () => this.#stopWhenUnused());
     setInterval(() => this.#endIdleTerminals(), 60_000).unref();
-    this.#review();
+    this.#stopWhenUnused();
   }
 
   get sessions(): Session[] {
@@ -36,7 +37,7 @@ export class Daemon extends EventEmitter<{ stopping: [] }> {
 
   /** Nothing would be lost if it ended now. */
   get isIdle(): boolean {
-    return this.pool.isEmpty && this.requests === 0 && !this.sessions.some(({ holdsWork }) => holdsWork);
+    return this.pool.isEmpty && this.activeTasks === 0 && !this.sessions.some(({ holdsWork }) => holdsWork);
   }
 
   get isStopping(): boolean {
@@ -65,16 +66,20 @@ export class Daemon extends EventEmitter<{ stopping: [] }> {
     return session;
   }
 
-  connected(): void {
-    this.#connections++;
-    this.#review();
+  /** A terminal session stays, for the next command. */
+  closeSession(id: string): void {
+    const session = this.#sessions.get(id);
+    if (session?.client.session.kind !== "terminal" && !this.isStopping) void session?.end();
   }
 
-  disconnected(client: ClientContext | undefined): void {
+  connected(): void {
+    this.#connections++;
+    this.#stopWhenUnused();
+  }
+
+  disconnected(): void {
     this.#connections--;
-    if (client && client.session.kind !== "terminal" && !this.isStopping)
-      void this.#sessions.get(client.session.id)?.end();
-    this.#review();
+    this.#stopWhenUnused();
   }
 
   /** Closes every browser gracefully. Sessions can resume under another daemon, without their tabs. */
@@ -90,13 +95,13 @@ export class Daemon extends EventEmitter<{ stopping: [] }> {
     return this.#stopping;
   }
 
-  #review(): void {
+  #stopWhenUnused(): void {
     clearTimeout(this.#linger);
     if (this.#connections > 0 || !this.pool.isEmpty) return;
     this.#linger = setTimeout(() => void this.stop(), LINGER_MS);
   }
 
-  /** A window stays for as long as someone may be looking at it. */
+  /** A session with a window is kept, as someone may be looking at it. */
   #endIdleTerminals(): void {
     for (const session of this.sessions) {
       const idle = session.client.session.kind === "terminal" && Date.now() - session.lastCallAt > TERMINAL_IDLE_MS;

@@ -1,8 +1,9 @@
 import { Deadline, endsWithin } from "../../../lib/base/deadline.ts";
 import { Failure, isFailure } from "../../../lib/base/failure.ts";
+import { debug } from "../../../lib/base/log.ts";
+import type { Response } from "../../../lib/page-api/companion.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
 import { maskPasswordsInAddresses } from "../../../lib/secrets/redact.ts";
-import type { Toolset } from "../../../lib/settings/schema.ts";
 import type { Delivery, Receipt } from "../../../profiles/cookies/import/deliver.ts";
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { requireDisplay } from "../../../profiles/launch/login.ts";
@@ -11,7 +12,7 @@ import { seedIdentity } from "../../browsers/seed.ts";
 import type { Arguments, Caller, Reply } from "../../definition/define-tool.ts";
 import { budgetOf } from "../../dispatch/budget.ts";
 import { callTool } from "../../dispatch/call.ts";
-import { COMPANION_OPERATIONS } from "../../features/companion/link.ts";
+import { links } from "../../features/companion/link.ts";
 import { heading } from "../../reply/report.ts";
 import type { ClientContext } from "../../session/client.ts";
 import type { Daemon } from "./daemon.ts";
@@ -19,7 +20,7 @@ import type { Daemon } from "./daemon.ts";
 export interface OperationContext {
   daemon: Daemon;
   client: ClientContext;
-  /** Its signal aborts when the request is cancelled or the client goes. */
+  /** Its signal aborts when the request is cancelled or the client disconnects. */
   caller: Caller;
 }
 
@@ -36,30 +37,37 @@ export interface SessionTabList {
   tabs: { tab: string; url: string; title?: string }[];
 }
 
-const TITLES_MS = 1000;
-/** How much of its budget a reply may spend on waiting for its cookies to reach the disk. */
-const SAVE_MS = 2000;
+const TITLES_TIMEOUT_MS = 1000;
+/** How long a reply may wait, within its budget, for its cookies to reach the disk. */
+const COOKIE_SAVE_TIMEOUT_MS = 2000;
 
-/** What clients can ask of the daemon. Only `call` is within an agent's reach; the rest serve commands. */
+/** What clients can ask of the daemon. Agents can reach only `call`; the rest are for terminal commands. */
 export const OPERATIONS = {
-  ...COMPANION_OPERATIONS,
-
   async call(
     { daemon, client, caller }: OperationContext,
     { tool, args }: { tool: string; args: Arguments },
-  ): Promise<{ reply: Reply; toolsets: Toolset[] }> {
+  ): Promise<{ reply: Reply }> {
     const session = daemon.session(client);
+    debug(() => `${session.description} calls ${tool}`);
+    const toolsetCount = session.toolsets.size;
     try {
       const reply = await callTool(session, tool, args, caller);
-      return { reply: { tabs_gone: session.tabs.takeUntoldLoss(), ...reply }, toolsets: [...session.toolsets] };
+      return { reply: { tabs_gone: session.tabs.takeUntoldLoss(), ...reply } };
     } catch (error) {
       if (isFailure(error, "browser_gone", "tab_gone", "outcome_unknown")) session.tabs.takeUntoldLoss();
       throw error;
     } finally {
+      if (session.toolsets.size !== toolsetCount)
+        daemon.emit("toolsetsChanged", client.session.id, [...session.toolsets]);
       const saving = Promise.all(daemon.pool.heldBy(session).map((held) => held.saveCookies()));
       const remainingMs = (caller.madeAt ?? 0) + (await budgetOf({ tool, args })) - Date.now();
-      await endsWithin(Math.min(SAVE_MS, Math.max(0, remainingMs)), saving);
+      await endsWithin(Math.min(COOKIE_SAVE_TIMEOUT_MS, Math.max(0, remainingMs)), saving);
     }
+  },
+
+  async companionResponse(_context: OperationContext, sent: { folder: string; response: Response }): Promise<null> {
+    links.get(sent.folder)?.receive(sent.response);
+    return null;
   },
 
   async status({ daemon }: OperationContext, _params: null): Promise<DaemonStatus> {
@@ -85,7 +93,7 @@ export const OPERATIONS = {
 
   /** Each session with its tabs, for the settings page. */
   async sessionTabs({ daemon }: OperationContext, _params: null): Promise<SessionTabList[]> {
-    await endsWithin(TITLES_MS, Promise.all(daemon.pool.all.map(({ browser }) => browser.pages.refresh())));
+    await endsWithin(TITLES_TIMEOUT_MS, Promise.all(daemon.pool.all.map(({ browser }) => browser.pages.refresh())));
     return daemon.sessions.map(({ description, identityName, tabs }) => ({
       session: description,
       identity: identityName,
@@ -113,7 +121,7 @@ export const OPERATIONS = {
     return { closed };
   },
 
-  /** The last step of an import at a terminal, which reads its source by itself. */
+  /** Writes into an identity the cookies that a terminal command has read. */
   async seed(
     { daemon, client, caller }: OperationContext,
     { name, delivery }: { name: string; delivery: Delivery },
@@ -127,7 +135,7 @@ export const OPERATIONS = {
     { daemon, client, caller }: OperationContext,
     { name, url }: { name: string; url: string },
   ): Promise<{ pid?: number; port?: number }> {
-    const address = openableUrl(url);
+    const startUrl = openableUrl(url);
     const identity = identityNamed(name, client.settings, client.desktop);
     requireDisplay(client.desktop);
     using deadline = new Deadline(30_000, caller.signal);
@@ -135,7 +143,7 @@ export const OPERATIONS = {
     try {
       const source = identitySource(identity, { ...client, settings: { ...client.settings, headless: false } });
       const { browser, started } = await daemon.pool.acquire(source, holder, deadline);
-      await deadline.race(browser.openForPerson(address));
+      await deadline.race(browser.openForPerson(startUrl));
       return { pid: started.process?.child.pid, port: started.port };
     } finally {
       await daemon.pool.release(holder);

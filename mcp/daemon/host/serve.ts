@@ -16,7 +16,7 @@ const UPKEEP_MS = 1000;
 const PRUNE_MS = 24 * 60 * 60 * 1000;
 const HAS_SOCKET_FILE = process.platform !== "win32";
 
-/** Serves one LATTICES_HOME until it owns nothing, or returns at once if another daemon does. */
+/** Serves one LATTICES_HOME until the daemon stops, or returns at once if another daemon does. */
 export async function serveDaemon(home: string, onListening: () => void): Promise<void> {
   process.umask(0o077);
   const paths = daemonPaths(home);
@@ -58,7 +58,7 @@ export async function serveDaemon(home: string, onListening: () => void): Promis
   }, UPKEEP_MS);
 
   await daemon.stopped;
-  // The answer to `stop` has yet to be written.
+  // Lets the answer to `stop` be written first.
   await new Promise(setImmediate);
   await endsWithin(500, Promise.all([...sockets].map((socket) => new Promise<void>((resolve) => socket.end(resolve)))));
   if (lockFile() === ownLock) for (const path of [...published, paths.pid]) rmSync(path, { force: true });
@@ -68,7 +68,7 @@ async function publish(paths: DaemonPaths, token: string, onConnection: (socket:
   writeFileSync(paths.pid, String(process.pid), { mode: 0o600 });
   writeFileSync(paths.token, token, { mode: 0o600 });
   secureSocketFolder(paths);
-  // With the lock held, a socket that is still there is no other living daemon's.
+  // This process holds the lock, so a socket file that is still there is a dead daemon's.
   if (HAS_SOCKET_FILE) rmSync(paths.socket, { force: true });
   await once(createServer(onConnection).listen(paths.socket), "listening");
   if (HAS_SOCKET_FILE) chmodSync(paths.socket, 0o600);

@@ -3,9 +3,8 @@ import { Failure } from "../../../lib/base/failure.ts";
 import { resolveLinks } from "../../../lib/base/files.ts";
 import { Queue } from "../../../lib/base/queue.ts";
 import type { WorkerApi } from "../../../lib/injected/companion/worker.entry.ts";
-import type { Question, Response, Ticket } from "../../../lib/page-api/companion.ts";
+import type { Question, Response } from "../../../lib/page-api/companion.ts";
 import type { Identity } from "../../../profiles/identity/identity.ts";
-import type { OperationContext } from "../../daemon/host/operations.ts";
 
 /** Chrome's own refusal, such as for a tab or a document that has gone. */
 export class ExtensionError extends Error {}
@@ -66,28 +65,8 @@ function gone(): Failure {
 }
 
 /** By the identity's folder. */
-const links = new Map<string, Link>();
+export const links = new Map<string, Link>();
 
 export function linkOf({ folder }: Identity): Link | undefined {
   return links.get(resolveLinks(folder));
 }
-
-/** What the native host asks of the daemon. */
-export const COMPANION_OPERATIONS = {
-  /** Lasts as long as the host does. Each question reaches it as this request's progress. */
-  async companionListens({ caller }: OperationContext, { folder, shared }: Ticket): Promise<null> {
-    const link = new Link(shared, (question) => caller.progress(JSON.stringify(question)));
-    links.set(folder, link);
-    // A first question shows the extension that this host works, and is worth starting again.
-    link.tell("workerFile");
-    await new Promise((resolve) => caller.signal.addEventListener("abort", resolve));
-    if (links.get(folder) === link) links.delete(folder);
-    link.close();
-    return null;
-  },
-
-  async companionResponds(_context: OperationContext, sent: { folder: string; response: Response }): Promise<null> {
-    links.get(sent.folder)?.receive(sent.response);
-    return null;
-  },
-};
