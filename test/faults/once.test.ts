@@ -52,9 +52,11 @@ let serial = 0;
 async function prepare(agent, tool, hold = false) {
   const [body, argsFor, first] = ACTIONS[tool];
   const path = `/effect${++serial}`;
-  const url = site.route(path, () => (hold ? new Promise(() => {}) : html("Done")));
+  // A site of its own has a renderer of its own, which a held request blocks.
+  const host = `${tool.replaceAll("_", "-")}.test`;
+  const url = site.route(path, () => (hold ? new Promise(() => {}) : html("Done")), host);
   const send = `function send() { const r = new XMLHttpRequest(); r.open("POST", "${path}", false); r.send(); }`;
-  await agent.call("open", { url: site.page(`<script>${send}</script>${body}`) });
+  await agent.call("open", { url: site.page(`<script>${send}</script>${body}`, host) });
   if (first) await agent.call(first.tool, first.args);
   return { args: argsFor(url), count: () => site.received(path).length };
 }
@@ -102,7 +104,7 @@ describe("whichever command to Chrome fails", () => {
       await agent.attempt("get_url_and_title");
       const context = `command ${nth}, ${wasWhole || (await failed)}:\n${reply.raw}`;
       expect(admitsEffect(reply) ? [0, 1] : [0], context).toContain(count());
-      if (wasWhole) return expect([reply.error, count()], context).toEqual([undefined, 1]);
+      if (wasWhole) return expect([reply.error, count(), nth > 1], context).toEqual([undefined, 1, true]);
     }
   });
 });
@@ -115,6 +117,7 @@ describe("a fault while the server holds the effect", () => {
   });
   afterAll(() => user.stop());
 
+  const sessions = {};
   const FAULTS = {
     "time runs out": () => {},
     "the renderer dies": () => {
@@ -125,18 +128,34 @@ describe("a fault while the server holds the effect", () => {
   };
 
   describe.each(Object.keys(FAULTS))("%s", (fault) => {
-    test.each(Object.keys(ACTIONS))("%s is not repeated, and says that it may have happened", async (tool) => {
-      const { args, count } = await prepare(agent, tool, true);
-      const calling = agent.attempt(tool, { ...args, waitMs: 1500 });
-      await until(count);
+    const isTimeout = fault === "time runs out";
+    const runs = {};
+
+    // Each tool has a session of its own, so that one fault strikes them all.
+    beforeAll(async () => {
+      for (const tool of Object.keys(ACTIONS)) {
+        sessions[tool] ??= await user.connect();
+        runs[tool] = { tool, session: sessions[tool], ...(await prepare(sessions[tool], tool, true)) };
+      }
+      const all = Object.values(runs);
+      for (const run of all) {
+        run.calling = run.session.attempt(run.tool, { ...run.args, waitMs: isTimeout ? 3000 : 50_000 });
+        void run.calling.then((reply) => Object.assign(run, { reply }));
+        await until(run.count);
+      }
+      for (const run of all) run.wasStruck = isTimeout || run.reply === undefined;
       FAULTS[fault]();
-      const reply = await calling;
-      expect(admitsEffect(reply), reply.raw).toBe(true);
-      if (tool === "start_replay") await agent.attempt("cancel_replay");
-      await agent.attempt("close", { scope: fault === "time runs out" ? "tab" : "browser" });
-      await agent.call("open", { url: site.page("Next") });
-      expect(count()).toBe(1);
+      await Promise.all(all.map(({ calling }) => calling));
+      await sessions.start_replay.attempt("cancel_replay");
+      await Promise.all(all.map(({ session }) => session.attempt("close", { scope: isTimeout ? "tab" : "browser" })));
+      for (const { session } of all) await session.call("open", { url: site.page("Next") });
+    }, 180_000);
+
+    test.each(Object.keys(ACTIONS))("%s is not repeated, and says that it may have happened", (tool) => {
+      const { wasStruck, reply, count } = runs[tool];
+      expect([wasStruck, admitsEffect(reply), count()], reply.raw).toEqual([true, true, 1]);
     });
+    afterAll(() => Promise.all(Object.values(sessions).map((session) => session.attempt("close"))));
   });
 
   test("after a crash, open requests its address once, in a tab of the same id", async () => {
