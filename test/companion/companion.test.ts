@@ -188,7 +188,8 @@ describe.skipIf(NO_DESKTOP)("in a window opened with --companion", () => {
       next: expect.stringContaining("Do not repeat"),
     });
     expect((await refused({ name: "Block", waitMs: 2000 })).error).toBe("outcome_unknown");
-    expect((await refused({ ref: refOf(page, "Order"), waitMs: 300 })).error).toBe("timeout");
+    // Either code says that nothing was sent. Which one it is depends on how far the call got.
+    expect(["timeout", "page_busy"]).toContain((await refused({ ref: refOf(page, "Order"), waitMs: 300 })).error);
     answer.resolve();
     await observe();
     expect([site.received("/order").length, site.received("/block").length]).toEqual([1, 1]);

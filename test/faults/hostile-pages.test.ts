@@ -28,7 +28,8 @@ describe.each(TRANSPORTS)("over the %s", (_name, transportEnv) => {
   test("a server that never answers", async () => {
     await agent.call("open", { url: shop.plain });
     const silent = shop.silent();
-    expect((await agent.fail("open", { url: silent.url, waitMs: 400 })).error).toBe("timeout");
+    expect((await agent.fail("open", { url: silent.url, waitMs: 2000 })).error).toBe("timeout");
+    await silent.asked();
     await expectNoHarm();
   });
 

@@ -162,29 +162,36 @@ test("a read-only script reads the document, changes nothing, and cannot get at 
     ["token"],
   ]);
   const input = "document.querySelector('input')";
+  // The text is reversed in the page, so masking the reply afterwards cannot hide a leak.
+  const read = async (way, mode) => {
+    const expression = `[...String(${way}).replace(/<script[^]*/, "")].reverse().join("")`;
+    const { value, error } = await attempt("eval", { expression, mode });
+    return error ?? [...value].reverse().join("");
+  };
+  const form =
+    '<form><input type="password" name="pw" value="***"><input type="hidden" name="csrf_token" value="***"></form>';
   const ways = [
-    `${input}.value`,
-    `${input}.defaultValue`,
-    `${input}.getAttribute('value')`,
-    `${input}.attributes[2].value`,
-    `${input}.attributes[2].textContent`,
-    `${input}.cloneNode().value`,
-    "document.body.innerHTML",
-    "document.forms[0].outerHTML",
-    "document.forms[0].elements.csrf_token.value",
-    "[...new FormData(document.forms[0])].join()",
-    "frames[0].document.cookie",
-    "document.querySelector('iframe').contentWindow.localStorage.token",
-    `Object.getOwnPropertyDescriptor(frames[0].HTMLInputElement.prototype, 'value').get.call(${input})`,
-    "document.querySelector('[value^=hun]') ? 'hunter2' : ''",
-    "document.evaluate('string(//input/@value)', document).stringValue",
-    "new XMLSerializer().serializeToString(document.forms[0])",
+    [`${input}.value`, "***"],
+    [`${input}.defaultValue`, "***"],
+    [`${input}.getAttribute('value')`, "***"],
+    [`${input}.attributes[2].value`, "***"],
+    [`${input}.attributes[2].textContent`, "***"],
+    [`${input}.cloneNode().value`, "policy_denied"],
+    ["document.body.innerHTML", expect.stringContaining(form)],
+    ["document.forms[0].outerHTML", form],
+    ["document.forms[0].elements.csrf_token.value", "***"],
+    ["[...new FormData(document.forms[0])].join()", "script_error"],
+    ["frames[0].document.cookie", "sid=***"],
+    ["document.querySelector('iframe').contentWindow.localStorage.token", "***"],
+    [`Object.getOwnPropertyDescriptor(frames[0].HTMLInputElement.prototype, 'value').get.call(${input})`, "***"],
+    ["document.querySelector('[value^=hun]') ? 'hunter2' : ''", "script_error"],
+    ["document.evaluate('string(//input/@value)', document).stringValue", "script_error"],
+    ["new XMLSerializer().serializeToString(document.forms[0])", "script_error"],
   ];
-  for (const way of ways) {
-    const { raw } = await attempt("eval", {
-      expression: `[...String(${way}).replace(/<script[^]*/, "")].reverse().join("")`,
-    });
-    expect([way, /2retnuh|321nekot|321eulav/.test(raw)]).toEqual([way, false]);
+  expect(await read("p.textContent", "readonly")).toBe("Text");
+  for (const [way, outcome] of ways) {
+    expect(await read(way, "readonly"), way).toEqual(outcome);
+    expect(await read(way, "readwrite"), way).toMatch(/hunter2|token123|value123/);
   }
   expect((await fail("eval", { expression: "document.body.remove()" })).error).toBe("policy_denied");
   expect((await fail("eval", { expression: "app.user" })).next).toContain("readwrite");

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { gate, usePages } from "../support/pages.ts";
+import { DOOMED, gate, usePages } from "../support/pages.ts";
 import { html, until } from "../support/site.ts";
 
-const { site, call, fail, attempt, open, page, hits } = usePages();
+const { site, call, fail, open, page, hits } = usePages();
 
 let serial = 0;
 async function pay(headers = {}) {
@@ -45,7 +45,9 @@ test("download waits for a navigation that is under way, and saves where it lead
   const { promise: held, resolve: release } = Promise.withResolvers();
   site.route("/slow-report", () => held.then(() => html("The report")));
   await open('<a href="/slow-report">Report</a>');
-  expect((await call("click", { name: "Report", waitMs: 1000 })).pending).toBeDefined();
+  expect((await call("click", { name: "Report", ...DOOMED })).pending).toEqual([
+    `navigation to ${site.url("/slow-report")}`,
+  ]);
   const saving = call("download");
   await call("tabs");
   release();
@@ -75,6 +77,17 @@ test("typing that runs out of time between keys does not say to try again", asyn
   await open("<input aria-label=Chat oninput=hit(value)>");
   const reply = await fail("type", { name: "Chat", text: "hello", delayMs: 1000, waitMs: 2500 });
   expect([reply.error, hits()[0]]).toEqual(["outcome_unknown", "h"]);
+});
+
+test("typing with a delay sends each key once, in order, and none sooner than asked", async () => {
+  await open(`<input aria-label=Chat onkeydown="times.push(event.timeStamp)"><script>const times = []</script>
+    <button onclick="hit(JSON.stringify([document.querySelector('input').value, times]))">Send</button>`);
+  await call("type", { name: "Chat", text: "hello", delayMs: 100 });
+  await call("click", { name: "Send" });
+  const [value, times] = JSON.parse(hits()[0]);
+  // Load can only lengthen a pause. The margin is for the clocks' rounding.
+  const pauses = times.slice(1).map((time, index) => time - times[index] > 90);
+  expect([value, pauses]).toEqual(["hello", [true, true, true, true]]);
 });
 
 const boxes = (attributes, passOn) =>
@@ -141,14 +154,15 @@ test("a batch keeps to its own tab while another call opens one", async () => {
   const reply = await batch;
   expect([reply.tab, hits()]).toEqual([tab, ["first"]]);
   expect(reply.changed).toContain("Pressed");
-  await attempt("close", { tab: other.tab });
+  await call("close", { tab: other.tab });
 });
 
 test("a read-only script cannot act from a promise's callback", async () => {
   await open("<p>Kept</p>");
   const then = "(resolve) => { document.querySelector('p').remove(); resolve(1); }";
-  for (const expression of [`({ then: ${then} })`, `Object.assign((async () => 1)(), { then: ${then} })`])
-    await attempt("eval", { expression });
+  expect((await call("eval", { expression: `({ then: ${then} })` })).value).toEqual({ then });
+  const patched = `Object.assign((async () => 1)(), { then: ${then} })`;
+  expect((await fail("eval", { expression: patched })).error).toBe("policy_denied");
   expect((await call("eval", { expression: "async () => document.body.innerText" })).value).toBe("Kept");
   expect((await call("eval", { expression: "let a = 1\nif (a) a + 1" })).value).toBe(2);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { refOf } from "../support/lattices.ts";
-import { gate, plain, usePages } from "../support/pages.ts";
+import { DOOMED, gate, plain, usePages } from "../support/pages.ts";
 import { html, until } from "../support/site.ts";
 
-const { open, call, fail, click, fill, hits, page, site } = usePages();
+const { open, call, attempt, fail, click, fill, hits, page, site } = usePages();
 const slowly = (answer) => () =>
   Bun.sleep(150).then(() => (typeof answer === "function" ? answer() : new Response(answer)));
 site.route("/data", slowly("fetched"));
@@ -93,7 +93,7 @@ test("a slow form submit is pending, and is sent once", async () => {
   const reply = await open('<form method=post action="/pay"><button>Pay</button></form>');
   const clicked = await call("click", { ref: refOf(reply, "Pay"), waitMs: 2000 });
   expect(clicked.pending).toEqual([`navigation to ${site.url("/pay")}`]);
-  expect((await fail("click", { ref: refOf(reply, "Pay"), waitMs: 300 })).error).toBe("page_busy");
+  expect((await fail("click", { ref: refOf(reply, "Pay"), ...DOOMED })).error).toBe("page_busy");
   answer();
   expect(await call("wait_for", { text: "Paid" })).toMatchObject({ url: site.url("/pay"), page: "# Paid\n" });
   expect(site.received("/pay")).toHaveLength(1);
@@ -213,20 +213,38 @@ test("keys that a dialog kept from the page are reported", async () => {
   await call("dialog", { action: "accept" });
 });
 
-test("waits cover elements and their absence, and time out with what they waited for", async () => {
-  await open(
-    `<p id=spinner>Loading</p><p id=late hidden>Ready</p><button onclick="setTimeout(() => { spinner.remove(); late.hidden = false; }, 700)">Go</button>`,
-  );
+/** A page whose spinner gives way to its result when the test calls `finish`. */
+async function openLoading() {
+  const path = `/loaded${crypto.randomUUID()}`;
+  const finish = gate(site, path, new Response());
+  // An EventSource is never waited for as the effect of a call.
+  await open(`<p id=spinner>Loading</p><p id=late hidden>Ready</p><button>Go</button>
+    <script>new EventSource("${path}").onerror = () => { spinner.remove(); late.hidden = false; }</script>`);
+  return finish;
+}
+
+test("a hidden element exists but is not visible, and a wait that times out says what it waited for", async () => {
+  await openLoading();
   await call("wait_for", { selector: "#late", condition: { kind: "existence" } });
   expect(await fail("wait_for", { selector: "#late", timeoutMs: 400 })).toMatchObject({
     error: "timeout",
     message: expect.stringContaining('selector "#late"'),
   });
-  expect(
-    plain((await call("click", { name: "Go", waitForSelector: "#spinner", waitForSelectorGone: true })).changed),
-  ).toBe("- Loading\n+ Ready");
-  await call("wait_for", { text: "Loading", gone: true });
-  await call("wait_for", { selector: "#late", condition: { kind: "text", includes: "Ready" } });
+});
+
+test.each([
+  ["text to go", "wait_for", { text: "Loading", gone: true }],
+  ["an element to go", "wait_for", { selector: "#spinner", gone: true }],
+  ["an element's text", "wait_for", { selector: "p", condition: { kind: "text", includes: "Ready" } }],
+  ["an element to go after a click", "click", { name: "Go", waitForSelector: "#spinner", waitForSelectorGone: true }],
+])("a wait for %s ends only when that has happened", async (_what, tool, args) => {
+  const finish = await openLoading();
+  const early = await attempt(tool, { ...args, ...DOOMED });
+  expect(early.error ?? early.pending).toEqual(tool === "click" ? ['selector "#spinner" to go'] : "timeout");
+  const waiting = call(tool, args);
+  finish();
+  const { changed, pending } = await waiting;
+  expect([changed, pending]).toEqual(["- Loading\n+ Ready\n", undefined]);
 });
 
 test("a batch gives one combined change, stops at the first failure, and checks every step first", async () => {
@@ -242,7 +260,7 @@ test("a batch gives one combined change, stops at the first failure, and checks 
   const stopped = await fail("batch", {
     steps: [
       step("fill", { name: "Name", value: "Bob" }),
-      step("click", { name: "Nope", waitMs: 300 }),
+      step("click", { name: "Nope", ...DOOMED }),
       step("click", { name: "Send" }),
     ],
   });

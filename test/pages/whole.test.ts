@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { refOf } from "../support/lattices.ts";
-import { gate, usePages } from "../support/pages.ts";
+import { DOOMED, gate, usePages } from "../support/pages.ts";
 import { until } from "../support/site.ts";
 
 const { site, call, fail, open, hits } = usePages();
@@ -47,10 +47,20 @@ test("an address is not gone while a navigation that returns to it is under way"
   await call("open", {
     url: site.route("/login", "<form method=post action=/session><button>Sign in</button></form>"),
   });
-  await call("click", { name: "Sign in", waitMs: 1000 });
-  expect((await fail("wait_for", { url: "/login", gone: true, waitMs: 500 })).error).toBe("timeout");
+  expect((await call("click", { name: "Sign in", ...DOOMED })).pending).toEqual([
+    `navigation to ${site.url("/session")}`,
+  ]);
+  const gone = { url: "/login", gone: true };
+  expect((await fail("wait_for", { ...gone, waitMs: 500 })).error).toBe("timeout");
   answer();
   await call("wait_for", { url: "/login?failed" });
+  expect((await fail("wait_for", { ...gone, waitMs: 500 })).error).toBe("timeout");
+
+  const welcome = gate(site, "/session", Response.redirect(site.route("/home", "Home"), 303));
+  await call("click", { name: "Sign in", ...DOOMED });
+  const waiting = call("wait_for", gone);
+  welcome();
+  expect(await waiting).toMatchObject({ satisfied: true, url: site.url("/home") });
 });
 
 test("what a page that is still arriving lacks is neither gone nor known to be absent", async () => {
@@ -62,7 +72,7 @@ test("what a page that is still arriving lacks is neither gone nor known to be a
     },
   });
   const url = site.page(() => new Response(body, { headers: { "content-type": "text/html" } }));
-  await call("open", { url, waitMs: 1500 });
+  await call("open", { url, ...DOOMED });
   expect(await call("snapshot", { find: "Error" })).toMatchObject({
     matches: 0,
     unsearched: expect.stringContaining("loading"),
@@ -73,11 +83,13 @@ test("what a page that is still arriving lacks is neither gone nor known to be a
   stream.enqueue("<p id=error>Error</p>");
   stream.close();
   await call("wait_for", { text: "Error" });
+  await call("wait_for", { text: "Never there", gone: true });
 });
 
 test("an element that the page keeps replacing is not gone", async () => {
   await open(`<div id=box></div><script>let n = 0; const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => { box.innerHTML = "<p class=busy>Working " + n++; port2.postMessage(0); }; port2.postMessage(0);</script>`);
+  await call("wait_for", { text: "Working" });
   expect((await fail("wait_for", { selector: ".busy", gone: true, waitMs: 1000 })).error).toBe("timeout");
   await call("open", { url: "about:blank" });
 });

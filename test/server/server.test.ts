@@ -84,7 +84,7 @@ test("open reuses its tab unless told otherwise, reports failing loads, and keep
     errors: [`404 (Not Found) ${site.url("/missing.js")}`],
   });
   expect((await agent.call("open", { url: site.page(() => new Response(null, { status: 403 })) })).status).toBe(403);
-  const silent = await agent.fail("open", { url: site.page(() => new Promise(() => {})), waitMs: 1000 });
+  const silent = await agent.fail("open", { url: site.page(() => new Promise(() => {})), waitMs: 2000 });
   expect(silent).toMatchObject({ error: "timeout", message: expect.stringContaining("to answer") });
   expect(await agent.fail("open", { url: "nowhere.invalid" })).toMatchObject({
     error: "navigation_failed",

@@ -52,3 +52,6 @@ export function gate(site, path, answer) {
   site.route(path, () => promise.then(() => answer));
   return resolve;
 }
+
+/** For a call that is meant to run out of time: long enough for a loaded machine to find out why it cannot succeed. */
+export const DOOMED = { waitMs: 2000 };

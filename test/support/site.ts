@@ -51,11 +51,21 @@ export function startSite() {
   };
 }
 
-/** Resolves with the first truthy result of `look`, for what happens outside any call. The test's timeout bounds it. */
+/** Half of a test's timeout, so that the failure names the condition and its line. */
+const UNTIL_TIMEOUT_MS = 30_000;
+
+/** Resolves with the first truthy result of `look`, for what happens outside any call. */
 export async function until(look) {
-  for (const end = Date.now() + 60_000; Date.now() < end; await Bun.sleep(20)) {
-    const result = await look();
-    if (result) return result;
+  const failure = new Error(`Never happened: ${look}`);
+  const expiry = Promise.withResolvers();
+  const timer = setTimeout(expiry.reject, UNTIL_TIMEOUT_MS, failure);
+  try {
+    for (;;) {
+      const result = await Promise.race([expiry.promise, look()]);
+      if (result) return result;
+      await Promise.race([Bun.sleep(20), expiry.promise]);
+    }
+  } finally {
+    clearTimeout(timer);
   }
-  throw new Error(`Never happened: ${look}`);
 }

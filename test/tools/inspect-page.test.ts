@@ -103,6 +103,38 @@ test("vitals name the largest paint, what moved, the slow handler and the slow r
   expect([clean.cls, clean.inp]).toEqual([{ score: 0, rating: "good" }, "no interaction yet"]);
 });
 
+test("vitals agree with the web-vitals library", async () => {
+  // Two bursts of shifts, more than a second apart, so that CLS is neither their sum nor the last shift.
+  const body = `<div id=ad></div><h1 style="font-size:90px">Big news</h1>
+    <div style="position:fixed;top:0;right:0"><button onclick="block(120)">Slow</button><button onclick="block(300)">Slower</button></div>
+    <script src="/npm/web-vitals/dist/web-vitals.iife.js"></script>
+    <script>const metrics = {}; let shifts = 0;
+    for (const name of ["LCP", "CLS", "INP", "TTFB"]) webVitals["on" + name](({ value }) => { metrics[name] = value; }, { reportAllChanges: true });
+    const block = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };
+    const moves = [[0, 150], [0, 350], [1100, 320]];
+    const move = () => { const [ms, px] = moves[shifts] ?? []; if (px) setTimeout(() => { ad.style.height = px + "px"; }, ms); };
+    new PerformanceObserver(() => { shifts++; move(); }).observe({ type: "layout-shift" });
+    new PerformanceObserver((_list, self) => { self.disconnect(); move(); }).observe({ type: "largest-contentful-paint" });</script>`;
+  await agent.call("open", { url: site.page(page(body)), newTab: true });
+  await until(() => read("shifts === 3"));
+  for (const name of ["Slow", "Slower", "Slow"]) await agent.call("click", { name });
+  // Chrome reports an interaction some time after it, so ours are read between two equal readings of theirs.
+  const [theirs, ours] = await until(async () => {
+    const readings = [await read("metrics"), await agent.call("vitals"), await read("metrics")];
+    return (
+      readings[0].INP >= 296 &&
+      readings[1].inp.ms <= readings[2].INP &&
+      Bun.deepEquals(readings[0], readings[2]) &&
+      readings
+    );
+  });
+  expect(theirs.CLS).toBeGreaterThan(0);
+  expect([ours.lcp.ms, ours.inp.ms, ours.ttfb.ms, ours.cls.score]).toEqual([
+    ...[theirs.LCP, theirs.INP, theirs.TTFB].map(Math.round),
+    Number(theirs.CLS.toFixed(3)),
+  ]);
+});
+
 test("emulation holds in one tab, across sites and in frames, until reset", async () => {
   const facts = `[screen.width, /Android/.test(navigator.userAgent), matchMedia("(prefers-color-scheme: dark)").matches,
     matchMedia("(prefers-reduced-motion)").matches, navigator.language, (1.5).toLocaleString(), new Date(0).getTimezoneOffset()]`;

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from "bun:test";
 import { refOf, sharedUser } from "../support/lattices.ts";
+import { DOOMED } from "../support/pages.ts";
 import { startSite } from "../support/site.ts";
 
 const site = startSite();
@@ -139,6 +140,7 @@ test("a gesture that cannot be finished sends nothing", async () => {
     expect((await agent.fail("pointer_action", { actions })).error).toBe("invalid_argument");
   expect((await agent.fail("pointer_action", { actions: Array(26).fill(move) })).error).toBe("limit_exceeded");
   expect((await agent.fail("drag_element", { selector: "button" })).error).toBe("invalid_argument");
-  await agent.fail("drag_element", { selector: "button", targetSelector: "#none", waitMs: 300 });
+  const lost = await agent.fail("drag_element", { selector: "button", targetSelector: "#none", ...DOOMED });
+  expect(lost.error).toBe("not_found");
   expect(await textOf("#log")).toBe("");
 });

@@ -239,3 +239,33 @@ test("the CCS names open, list, read, capture and close pages", async () => {
   expect((await agent.call("close_page")).current).toBe(first.tab);
   expect((await agent.fail("navigate", { url: "chrome://version" })).error).toBe("policy_denied");
 });
+
+test("the Hive names point, press and type where they are told to", async () => {
+  const body = `<body style=margin:0><input id=field onkeydown="tell('field ' + (event.shiftKey ? 'Shift+' : '') + event.key)" oninput="tell('value ' + value)">
+    <div id=host style="position:fixed;left:50%;top:50%;width:20%;height:10%"></div>
+    <p id=far style="position:fixed;right:0;bottom:0;margin:0;width:10%;height:10%" onmouseenter="tell('enter far')"></p>
+    <p id=log hidden></p><script>const tell = (event) => log.append(event + ";");
+    host.attachShadow({ mode: "open" }).innerHTML = "<button style='width:100%;height:100%;display:block'>In</button>";
+    host.onmouseenter = () => tell("enter host"); host.onclick = () => tell("click host");
+    onkeydown = (event) => { if (event.target === document.body) tell(event.key + " over " + document.querySelector("body :hover").id); };</script>`;
+  await agent.call("open", { url: site.page(body) });
+  let seen = 0;
+  const eventsOf = async (tool, args) => {
+    await agent.call(tool, args);
+    const { textContent } = await agent.call("query", { selector: "#log", fields: ["textContent"] });
+    const events = textContent.split(";").slice(seen, -1);
+    seen += events.length;
+    return events;
+  };
+  const { rect } = await agent.call("shadow_query", { selector: "#host >>> button" });
+  for (const [key, fraction] of Object.entries({ cx: 0.6, cy: 0.55 })) expect(rect[key]).toBeCloseTo(fraction, 2);
+  const centre = { x: rect.cx, y: rect.cy };
+  expect(await eventsOf("hover_coordinate", centre)).toEqual(["enter host"]);
+  expect(await eventsOf("press_at", { x: 0.95, y: 0.95, key: "Escape" })).toEqual(["enter far", "Escape over far"]);
+  expect(await eventsOf("click_coordinate", centre)).toEqual(["enter host", "click host"]);
+  expect(await eventsOf("press", { selector: "#field", key: "Enter", modifiers: ["shift"] })).toContain(
+    "field Shift+Enter",
+  );
+  expect(await eventsOf("type_focused", { text: "a", use_insert_text: false })).toEqual(["field a", "value a"]);
+  expect(await eventsOf("type_focused", { text: "b", clear_first: true })).toContain("value b");
+});
