@@ -1,4 +1,4 @@
-import { FAILURE_CODES } from "../lib/base/failure.ts";
+import { FAILURE_CODES } from "../lib/base/failure-codes.ts";
 import { tabArguments } from "../mcp/definition/arguments.ts";
 import type { CatalogEntry, JsonSchema } from "../mcp/definition/catalog.ts";
 import { describeTools } from "../mcp/dispatch/describe-tools.ts";

@@ -1,132 +1,88 @@
-import { type Deadline, endsWithin } from "../base/deadline.ts";
+import type { Deadline } from "../base/deadline.ts";
 import { Failure, ignore, isFailure, toFailure } from "../base/failure.ts";
-import { noteFocus } from "../chromium/browser/focus.ts";
+import type { Pending } from "../tab/effects.ts";
 import type { Tab } from "../tab/tab.ts";
+import type { PageElement, World } from "../tab/world.ts";
 import { settle } from "./settle.ts";
 
-const MAX_REPEATS = 3;
-const SOCKET_ANSWER_MS = 400;
 /** The page's own answers to an input, which say exactly what became of it. */
-const REFUSALS = [
+const PAGE_ERRORS = [
   "not_found",
   "not_actionable",
   "invalid_argument",
   "script_error",
   "stale_ref",
   "limit_exceeded",
+  "policy_denied",
 ] as const;
 
 /** One thing done to a tab, from its first input until its effects have settled. */
-export class Action {
-  readonly tab: Tab;
+export class Action<T extends Tab = Tab> {
+  readonly tab: T;
   readonly deadline: Deadline;
-  readonly startedAt = performance.now();
   inputsSent = 0;
-  /** How many requests and socket messages the page has sent since it began. */
-  effectCount = 0;
-  /** The page has asked for a tab or a window that has not appeared yet. */
-  expectsTab = false;
   /** The request of a navigation that it began may have reached the server. */
   hasNavigated = false;
-  readonly popups: Tab[] = [];
-  /** Why a policy stopped the navigation that it began, until a reply has said so. */
-  refusal: Failure | undefined;
-  /** Further effects to wait for, by what `pending` calls them. */
-  readonly holds = new Map<Promise<unknown>, string>();
+  readonly #startedAt = performance.now();
   readonly #begun: Promise<unknown>;
-  readonly #rounds = new Map<string, number>();
-  readonly #stopListening: (() => void)[];
+  #prepared: Promise<unknown> | undefined;
+  #world: World | undefined;
 
-  constructor(tab: Tab, deadline: Deadline) {
+  constructor(tab: T, deadline: Deadline) {
     this.tab = tab;
     this.deadline = deadline;
-    tab.action = this;
-    tab.emit("acting", true);
-    const expectTab = (): void => {
-      this.expectsTab = this.popups.length === 0;
-    };
-    this.#stopListening = [
-      tab.session.on("Page.windowOpen", expectTab),
-      tab.session.on("Network.webSocketFrameSent", () => this.#awaitSocketAnswer()),
-      tab.session.on("Page.frameRequestedNavigation", ({ disposition }) => /^new/.test(disposition) && expectTab()),
-    ];
-    // Input does not travel with other commands, and could overtake this one.
-    const begun = tab.frames.worlds().map((world) => [world.session, world.send("beginAction").catch(ignore)] as const);
-    this.#begun = Promise.all(begun.flatMap(([session, sent]) => (session === tab.session ? [sent] : [])));
+    tab.beginAction(this);
+    const begun = tab.frames.worlds.map((world) => ({ world, sent: world.send("beginAction").catch(ignore) }));
+    this.#begun = Promise.all(begun.flatMap(({ world, sent }) => (world.frame.isOutOfProcess ? [] : sent)));
   }
 
-  /** Whether a request counts as this action's effect. One that repeats is a poll, and counts three times at most. */
-  claims(habit: string): boolean {
-    const rounds = (this.#rounds.get(habit) ?? 0) + 1;
-    this.#rounds.set(habit, rounds);
-    return rounds <= MAX_REPEATS;
+  /** Whether the document that the input went to has stopped taking more. */
+  get isInterrupted(): boolean {
+    const { dialog, blockedBy, isClosed, frames } = this.tab;
+    return (
+      Boolean(dialog ?? blockedBy) ||
+      isClosed ||
+      (frames.main.isNavigating && frames.main.phaseSince >= this.#startedAt)
+    );
   }
 
-  opened(popup: Tab | undefined): void {
-    this.expectsTab = false;
-    if (popup) this.popups.push(popup);
-    this.tab.pulse();
+  /** Names the element that the next input is for. Its ref then survives what that input changes about it. */
+  actOn({ world, id }: PageElement): void {
+    this.#world = world;
+    world.send("actOn", id).catch(ignore);
   }
 
-  /** Has the reply wait for `work` too, within the usual limit. */
-  hold(what: string, work: Promise<unknown>): void {
-    this.holds.set(work, what);
-    void work.catch(ignore).then(() => {
-      this.holds.delete(work);
-      this.tab.pulse();
-    });
+  /** Input does not travel with other commands, and could overtake those that prepare the page for it. */
+  prepare(): Promise<unknown> {
+    this.#prepared ??= Promise.all([this.#begun, this.tab.driver.beforeInput?.(this.#world)]);
+    return this.tab.race(this.deadline, () => this.#prepared as Promise<unknown>);
   }
 
   /**
-   * Sends input, unless the call is over. Returns undefined if the input opened a dialog or closed the tab, which keep
-   * Chrome from acknowledging it. Any other silence is `outcome_unknown`.
+   * Sends input, unless the call is over. Returns undefined if the input opened a dialog or closed the tab, as the
+   * browser then never acknowledges it. Any other silence is `outcome_unknown`.
    */
-  async input<T>(send: () => Promise<T>): Promise<T | undefined> {
+  async input<R>(send: () => Promise<R>): Promise<R | undefined> {
     const { tab, deadline } = this;
-    let sent = false;
+    await this.prepare();
+    const sentBefore = this.inputsSent;
     try {
-      await tab.ask(deadline, () => this.#begun);
-      return await tab.ask(deadline, () => {
-        sent = true;
+      return await tab.race(deadline, () => {
         this.inputsSent++;
         deadline.hasSentInput = true;
         return send();
       });
     } catch (error) {
-      if (!sent || isFailure(error, ...REFUSALS)) throw error;
-      if (isFailure(error, "dialog_open") || (isFailure(error, "tab_gone") && !tab.crashed)) return undefined;
+      if (this.inputsSent === sentBefore || isFailure(error, ...PAGE_ERRORS)) throw error;
+      if (hasLeftPage(tab, error)) return undefined;
       throw outcomeUnknown(error);
     }
   }
+}
 
-  /** Whether the document that the input went to has stopped taking more. */
-  get isInterrupted(): boolean {
-    const { dialog, session, frames } = this.tab;
-    return (
-      (dialog ?? this.tab.blockedBy) !== undefined ||
-      session.isClosed ||
-      (frames.main.isNavigating && frames.main.phaseSince >= this.startedAt)
-    );
-  }
-
-  /** A message on a socket may get an answer, or none. */
-  #awaitSocketAnswer(): void {
-    this.effectCount++;
-    if (!this.claims("socket")) return;
-    const answered = new Promise((resolve) =>
-      this.#stopListening.push(this.tab.session.on("Network.webSocketFrameReceived", resolve)),
-    );
-    this.hold("a WebSocket's answer", endsWithin(SOCKET_ANSWER_MS, answered));
-  }
-
-  end(): void {
-    for (const stop of this.#stopListening) stop();
-    if (this.tab.action !== this) return;
-    this.tab.action = undefined;
-    this.tab.emit("acting", false);
-    this.tab.requests.awaited.clear();
-    for (const world of this.tab.frames.worlds()) world.send("endAction").catch(ignore);
-  }
+/** Whether an error only says that the action opened a dialog or closed the tab. */
+function hasLeftPage(tab: Tab, error: unknown): boolean {
+  return isFailure(error, "dialog_open") || (isFailure(error, "tab_gone") && !tab.crashed);
 }
 
 export function outcomeUnknown(cause: unknown): Failure {
@@ -145,15 +101,18 @@ export function wasCutOff(error: unknown): boolean {
   );
 }
 
-export interface Acted<T> {
-  result: T;
+export interface Acted<Result> {
+  result: Result;
   /** What was still in flight when the wait ended. */
-  pending: string[];
+  pending: Pending[];
 }
 
 /** Runs `perform`, then waits for what it caused. Once it has returned, running out of time is no failure. */
-export async function act<T>(tab: Tab, deadline: Deadline, perform: (action: Action) => Promise<T>): Promise<Acted<T>> {
-  const giveFocusBack = noteFocus(tab.browser);
+export async function act<T extends Tab, Result>(
+  tab: T,
+  deadline: Deadline,
+  perform: (action: Action<T>) => Promise<Result>,
+): Promise<Acted<Result>> {
   const action = new Action(tab, deadline);
   try {
     const result = await perform(action).catch((error: unknown) => {
@@ -161,25 +120,16 @@ export async function act<T>(tab: Tab, deadline: Deadline, perform: (action: Act
       const isLostLoad = action.hasNavigated && wasCutOff(error) && !isFailure(error, "timeout");
       throw isLostLoad ? outcomeUnknown(error) : error;
     });
-    const pending = await settle(action).catch((error: unknown) => {
-      if (isFailure(error, "dialog_open") || (isFailure(error, "tab_gone") && !tab.crashed)) return [];
-      if (isFailure(error, "timeout", "page_busy")) return ["the page, which does not answer yet"];
+    const pending = await settle(tab, deadline).catch((error: unknown): Pending[] => {
+      if (hasLeftPage(tab, error)) return [];
+      if (isFailure(error, "timeout", "page_busy")) return [{ kind: "silence" }];
       throw (action.inputsSent || action.hasNavigated) && !isFailure(error, "cancelled")
         ? outcomeUnknown(error)
         : error;
     });
     return { result, pending };
   } finally {
-    if (tab.browser.isExternal) await stopAutoReload(action).catch(ignore);
-    action.end();
-    if (tab.owner === "agent" && (tab.dialog || action.popups.length > 0)) void giveFocusBack();
+    await tab.driver.afterAction?.(deadline).catch(ignore);
+    tab.endAction(action);
   }
-}
-
-/** A Chrome that was started without our switches requests a failed page again, unless its loading is stopped. */
-async function stopAutoReload({ tab, deadline }: Action): Promise<void> {
-  const { main } = tab.frames;
-  if (!main.unreachableUrl || main.phase === "started") return;
-  if (await tab.until(deadline, 500, () => main.phase === "idle"))
-    await deadline.race(tab.session.send("Page.stopLoading"));
 }

@@ -1,13 +1,17 @@
 import { Failure, ignore } from "../base/failure.ts";
-import { projectionOf } from "../chromium/driver/geometry.ts";
+import { SETTLE_TIMINGS } from "../page-api/timings.ts";
 import type { Point, Rect } from "../page-api/types.ts";
-import { elementAt, findElement, labelOf, namesElement, rectOf, type Target } from "../snapshot/locate.ts";
+import { rectOf } from "../snapshot/geometry.ts";
+import { describeElement, findElement } from "../snapshot/locate.ts";
 import { onCurrentDocument } from "../snapshot/read.ts";
-import type { PageElement } from "../tab/refs.ts";
-import type { World } from "../tab/world.ts";
+import type { Target } from "../snapshot/target.ts";
+import { namesElement } from "../snapshot/target.ts";
+import type { MouseButton, MouseInput } from "../tab/driver.ts";
+import type { ElementInfo } from "../tab/refs.ts";
+import type { PageElement, World } from "../tab/world.ts";
 import type { Action } from "./action.ts";
-import { whenActionable } from "./actionable.ts";
-import { BUTTON_BITS, type MouseButton, sendMouse } from "./mouse.ts";
+import type { Hit } from "./mouse.ts";
+import { hitAt, reachElement, sendMouse } from "./mouse.ts";
 
 /** Further than browsers and libraries let a pressed pointer move before they call it a drag. */
 const START_PIXELS = 12;
@@ -15,26 +19,22 @@ const PAST_PIXELS = 2;
 const REACTION_MS = 600;
 
 /** An element or, unlike elsewhere, a point in CSS pixels. */
-export interface Place extends Target {
+export interface DragTarget extends Target {
   /** From the element's top left corner, in place of its middle. */
   offset?: Partial<Point>;
 }
 
 export interface Dragged {
-  dragged: string;
-  to: string;
-  refused?: string;
-}
-
-export interface Spot {
-  point: Point;
-  label: string;
+  from: ElementInfo | undefined;
+  to: ElementInfo | undefined;
+  /** `refused`: an HTML drag was released where the page takes no drop. */
+  outcome: "dropped" | "refused" | "interrupted";
 }
 
 /** A mouse that stays pressed between events. Chrome turns them into an HTML drag where the page starts one. */
 export class Pointer {
-  /** Said once an HTML drag was released where the page takes no drop. */
-  refusal: string | undefined;
+  /** An HTML drag was released where the page takes no drop. */
+  wasRefused = false;
   readonly #action: Action;
   readonly #held = new Set<MouseButton>();
   #at: Point = { x: 0, y: 0 };
@@ -51,18 +51,18 @@ export class Pointer {
     const from = this.#at;
     for (let step = 1; step <= steps; step++) {
       this.#at = { x: from.x + ((to.x - from.x) * step) / steps, y: from.y + ((to.y - from.y) * step) / steps };
-      await this.#send("mouseMoved", [...this.#held][0]);
+      await this.#send("move", [...this.#held][0]);
     }
   }
 
   async press(button: MouseButton): Promise<void> {
     this.#held.add(button);
-    await this.#send("mousePressed", button);
+    await this.#send("down", button);
   }
 
   async release(button: MouseButton): Promise<void> {
     this.#held.delete(button);
-    await this.#send("mouseReleased", button);
+    await this.#send("up", button);
   }
 
   /** Lets the timers that the last event set run, such as a library's delay before a press becomes a drag. */
@@ -75,33 +75,33 @@ export class Pointer {
     await this.#inEachDocument((world) => world.send("dwell"));
     await this.moveTo(this.#at);
     await this.#inEachDocument(async (world) => {
-      if (await world.send("refusesDrag")) this.refusal = "The page takes no drop there, so none was made.";
+      if (await world.send("refusesDrag")) this.wasRefused = true;
     });
   }
 
   async #inEachDocument(wait: (world: World) => Promise<unknown>): Promise<void> {
     const { tab, deadline, isInterrupted } = this.#action;
     if (isInterrupted) return;
-    const waits = tab.frames.worlds().flatMap((world) => (world.sluggish ? [] : [wait(world).catch(ignore)]));
-    const done = tab.ask(deadline, () => Promise.all(waits)).catch(ignore);
-    await deadline.within(deadline.remainingMs / 3, done);
+    const waits = tab.frames.worlds.flatMap((world) => (world.isUnresponsive ? [] : [wait(world).catch(ignore)]));
+    const done = tab.race(deadline, () => Promise.all(waits)).catch(ignore);
+    await deadline.within(deadline.atMost(SETTLE_TIMINGS.total), done);
   }
 
   /** After a failure: ends an HTML drag without a drop, so that it does not swallow the next click. */
   abandon(): void {
-    if (this.isPressed) this.#action.tab.session.send("Input.cancelDragging").catch(ignore);
+    if (this.isPressed) this.#action.tab.driver.input.cancelDrag?.();
   }
 
-  async #send(type: "mouseMoved" | "mousePressed" | "mouseReleased", button: MouseButton | undefined): Promise<void> {
+  async #send(type: MouseInput["type"], button: MouseButton | undefined): Promise<void> {
     if (this.#action.isInterrupted) return;
-    const buttons = [...this.#held].reduce((bits, held) => bits | BUTTON_BITS[held], 0);
-    const detail = { clickCount: type === "mouseMoved" ? 0 : 1, force: buttons ? 0.5 : 0 };
-    await sendMouse(this.#action, [{ type, ...this.#at, button, buttons, ...detail }]);
+    await sendMouse(this.#action, [
+      { type, ...this.#at, button, held: [...this.#held], clickCount: type === "move" ? 0 : 1 },
+    ]);
   }
 }
 
-/** The point that a place names, if it names one, checked to be on the screen. */
-export async function pointIn({ tab, deadline }: Action, { x, y, ...others }: Place): Promise<Point | undefined> {
+/** The point that a target names, if it names one, checked to be on the screen. */
+export async function pointIn({ tab, deadline }: Action, { x, y, ...others }: DragTarget): Promise<Point | undefined> {
   if ((x ?? y) === undefined) return undefined;
   if (x === undefined || y === undefined || namesElement(others)) {
     const next = "Pass either an element, or both coordinates in CSS pixels.";
@@ -113,17 +113,10 @@ export async function pointIn({ tab, deadline }: Action, { x, y, ...others }: Pl
   throw new Failure("invalid_argument", message, "Scroll first, or name an element.");
 }
 
-async function spotAt({ tab, deadline }: Action, point: Point): Promise<Spot> {
-  const element = await elementAt(tab, point, deadline);
-  return { point, label: element ? await labelOf(element, deadline) : "the page" };
-}
-
-/** Where a free pointer reaches a place, once it can. */
-export async function reach(action: Action, place: Place): Promise<Spot> {
-  const point = await pointIn(action, place);
-  if (point) return spotAt(action, point);
-  const demands = { need: "visible", offset: place.offset } as const;
-  return whenActionable(action.tab, place, demands, action.deadline, async (ready) => ready);
+/** Where a free pointer reaches a target, once it can. */
+export async function reach(action: Action, target: DragTarget): Promise<Hit> {
+  const point = await pointIn(action, target);
+  return point ? hitAt(action, point) : reachElement(action, target, target.offset);
 }
 
 /** Where to drop on an element, scrolled into view. It may be covered, as by the very thing that is dragged. */
@@ -137,40 +130,43 @@ export async function dropPoint(
   if (!local) return undefined;
   // Chrome routes input between processes by the last frame that it drew.
   if (world.frame.parent) await (await tab.mainWorld(deadline)).call(deadline, "nextFrame");
-  return (await projectionOf(tab, world.frame, deadline)).toTab(local);
+  return (await tab.projectionOf(world.frame, deadline)).toTab(local);
 }
 
-/** Presses on one place and releases on another, and names both. */
-export async function drag(action: Action, from: Place, to: Place, steps: number): Promise<Dragged> {
+/** Presses on one target and releases on another, and names both. */
+export async function drag(action: Action, from: DragTarget, to: DragTarget, steps: number): Promise<Dragged> {
   const { tab, deadline } = action;
   // A mistake in the target is found before anything is pressed.
   const fixed = await pointIn(action, to);
   const target = fixed ? undefined : await findElement(tab, to, deadline);
   const source = await reach(action, from);
-  const targetLabel = target ? await labelOf(target, deadline) : (await spotAt(action, fixed as Point)).label;
+  const ends = {
+    from: source.element,
+    to: target ? await describeElement(tab, target, deadline) : (await hitAt(action, fixed as Point)).element,
+  };
   const pointer = new Pointer(action);
   try {
-    const heading = fixed ?? middleOf(await rectOf(target as PageElement, deadline));
+    const heading = fixed ?? middleOf(await rectOf(tab, target as PageElement, deadline));
     await pointer.moveTo(source.point);
     await pointer.press("left");
     await pointer.letPageReact();
     await pointer.moveTo(towards(source.point, heading), 2);
     await pointer.letPageReact();
-    if (action.isInterrupted) return { dragged: source.label, to: "nowhere: the page interrupted the drag" };
+    if (action.isInterrupted) return { ...ends, outcome: "interrupted" };
     // Many drop zones appear only once a drag has begun.
     const end = fixed ?? (await dropPoint(action, target as PageElement, to.offset));
     if (!end) {
       await pointer.moveTo(source.point);
       pointer.abandon();
       await pointer.release("left");
-      const message = `${targetLabel} is hidden, so ${source.label} was put back.`;
+      const message = `${ends.to} is hidden, so ${ends.from ?? "what was dragged"} was put back.`;
       throw new Failure("not_actionable", message, "Reveal the target first, or drag to targetX and targetY.");
     }
     const isExact = fixed ?? to.offset?.x ?? to.offset?.y;
     await pointer.moveTo(isExact === undefined ? justPast(end, source.point) : end, steps);
     await pointer.linger();
     await pointer.release("left");
-    return { dragged: source.label, to: targetLabel, refused: pointer.refusal };
+    return { ...ends, outcome: pointer.wasRefused ? "refused" : "dropped" };
   } finally {
     pointer.abandon();
   }

@@ -1,18 +1,18 @@
-import type { Protocol } from "devtools-protocol";
 import { Failure, ignore } from "../base/failure.ts";
-import type { Modifier } from "../page-api/keys.ts";
-import type { Point } from "../page-api/types.ts";
-import { elementAt, labelOf, pointOf, type Target } from "../snapshot/locate.ts";
+import type { ClickOutcome, Modifier, Point } from "../page-api/types.ts";
+import { pointOf } from "../snapshot/geometry.ts";
+import { describeElement, elementAt } from "../snapshot/locate.ts";
+import type { Target } from "../snapshot/target.ts";
+import type { MouseButton, MouseInput } from "../tab/driver.ts";
+import type { ElementInfo } from "../tab/refs.ts";
+import type { PageElement } from "../tab/world.ts";
 import type { Action } from "./action.ts";
-import { NotYet, type Ready, whenActionable } from "./actionable.ts";
-import { modifierBits } from "./keyboard.ts";
+import type { ReadyElement } from "./actionable.ts";
+import { NotYet, whenActionable } from "./actionable.ts";
 
 const MAX_LAGGING_FRAMES = 20;
-
-export type MouseButton = "left" | "middle" | "right";
-export const BUTTON_BITS: Record<MouseButton, number> = { left: 1, right: 2, middle: 4 };
-
-export type MouseInput = Protocol.Input.DispatchMouseEventRequest;
+/** Kept back from the wait for a click's confirmation, so that the reply can still be made. */
+const REPLY_MS = 600;
 
 export interface ClickOptions {
   button?: MouseButton;
@@ -21,41 +21,31 @@ export interface ClickOptions {
   offset?: Partial<Point>;
 }
 
-/** What a click or a hover hit; `point` is set when it was named by coordinates. */
+/** What the pointer is over. */
 export interface Hit {
-  label: string;
-  point?: Point;
+  /** Undefined for the page itself. */
+  element: ElementInfo | undefined;
+  point: Point;
 }
 
-/** Sends mouse events, at points of the tab's viewport, without waiting between them. */
-export async function sendMouse(action: Action, events: MouseInput[]): Promise<void> {
-  const { tab, deadline } = action;
-  // Chrome counts from the corner of what is on the screen, which differs only on a phone that is zoomed in.
-  const origin = tab.viewport?.mobile
-    ? (await (await tab.mainWorld(deadline)).call(deadline, "viewport")).visible
-    : { x: 0, y: 0 };
-  const send = (event: MouseInput): Promise<unknown> =>
-    tab.session.send("Input.dispatchMouseEvent", { ...event, x: event.x - origin.x, y: event.y - origin.y });
-  await action.input(() => Promise.all(events.map(send)));
+export async function sendMouse(action: Action, events: MouseInput[], target?: PageElement): Promise<void> {
+  await action.input(() => action.tab.driver.input.mouse(events, target));
 }
 
-function clickEvents(
-  point: Point,
-  { button = "left", clickCount = 1, modifiers: held = [] }: ClickOptions,
-): MouseInput[] {
-  const common = { ...point, modifiers: modifierBits(held) };
+function clickEvents(point: Point, { button = "left", clickCount = 1, modifiers }: ClickOptions): MouseInput[] {
   const presses = Array.from({ length: clickCount }, (_, index): MouseInput[] => [
-    { ...common, type: "mousePressed", button, buttons: BUTTON_BITS[button], clickCount: index + 1 },
-    { ...common, type: "mouseReleased", button, buttons: 0, clickCount: index + 1 },
+    { ...point, modifiers, type: "down", button, held: [button], clickCount: index + 1 },
+    { ...point, modifiers, type: "up", button, clickCount: index + 1 },
   ]);
-  return [{ ...common, type: "mouseMoved" }, ...presses.flat()];
+  return [{ ...point, modifiers, type: "move" }, ...presses.flat()];
 }
 
 /** Chrome routes input between processes by the last frame that it drew, which can lag behind a scroll. */
-async function enterFrame(action: Action, { world, point }: Pick<Ready, "world" | "point">): Promise<void> {
+async function enterFrame(action: Action, { world, point }: ReadyElement): Promise<void> {
   const { tab, deadline } = action;
+  if (!world.frame.isOutOfProcess || !tab.driver.input.isTrusted) return;
   for (let frames = 0; frames < MAX_LAGGING_FRAMES; frames++) {
-    await sendMouse(action, [{ ...point, type: "mouseMoved" }]);
+    await sendMouse(action, [{ ...point, type: "move" }]);
     if (await world.call(deadline, "hasPointer")) return;
     await (await tab.mainWorld(deadline)).call(deadline, "nextFrame");
   }
@@ -64,76 +54,72 @@ async function enterFrame(action: Action, { world, point }: Pick<Ready, "world" 
 /** Clicks an element that is ready, and has the page confirm that the click reached it. */
 export async function clickReady(
   action: Action,
-  { world, id, point, label }: Ready,
+  ready: ReadyElement,
   options: ClickOptions = {},
-): Promise<string | NotYet> {
+): Promise<Hit | NotYet> {
   const { deadline, tab } = action;
-  if (world.session !== tab.session) await enterFrame(action, { world, point });
-  const disarm = (): Promise<string | undefined> => world.send("disarmGuard").catch(ignore);
+  const { world, id, point, info } = ready;
+  await enterFrame(action, ready);
+  const disarm = (): Promise<ClickOutcome | undefined> => world.send("disarmGuard").catch(ignore);
   try {
-    await Promise.all([world.call(deadline, "actOn", id), world.call(deadline, "armGuard", id)]);
-    await sendMouse(action, clickEvents(point, options));
+    action.actOn(ready);
+    await world.call(deadline, "armGuard", id, tab.driver.input.isTrusted);
+    await sendMouse(action, clickEvents(point, options), ready);
   } catch (error) {
     void disarm();
     throw error;
   }
   // A page that navigates or opens a dialog has had its click, and will not answer for a while.
-  let outcome: string | undefined;
-  let answered = false;
-  void disarm().then((result) => {
-    [outcome, answered] = [result, true];
-    tab.pulse();
+  let answer: { outcome?: ClickOutcome } | undefined;
+  void disarm().then((outcome) => {
+    answer = { outcome };
+    tab.wakeWaiters();
   });
-  const left = (): boolean => action.isInterrupted || world.frame.phase === "started";
-  await tab.until(deadline, deadline.remainingMs * 0.8, () => answered || left()).catch(ignore);
-  if (outcome === "missed") return new NotYet("is covered or moved when the pointer arrives");
-  if (outcome === "displaced") return new NotYet("moves away while it is pressed");
-  if (outcome === "vanished")
-    tab.notify("warning", "It was hidden or replaced between press and release, so it got the press but no click.");
-  if (outcome !== "unseen" || left()) return label;
-  const message = `The click was sent, but ${label} did not receive it.`;
-  throw new Failure(
-    "outcome_unknown",
-    message,
-    "Look at the page before clicking again: something else may have taken it.",
-  );
+  const hasLeft = (): boolean => action.isInterrupted || world.frame.phase === "started";
+  await tab.waitUntil(deadline, () => answer !== undefined || hasLeft(), deadline.reserve(REPLY_MS)).catch(ignore);
+  const outcome = answer?.outcome;
+  if (outcome === "missed" || outcome === "displaced") return new NotYet({ code: outcome });
+  if (outcome === "vanished") tab.emit("remark", "lostClick", "");
+  if (outcome !== "unseen" || hasLeft()) return { element: info, point };
+  const next = "Look at the page before clicking again: something else may have taken it.";
+  throw new Failure("outcome_unknown", `The click was sent, but ${info} did not receive it.`, next);
 }
 
-/** The point that fractions name, and what is there. */
-async function pointTarget({ tab, deadline }: Action, target: Target): Promise<Required<Hit>> {
-  const point = await pointOf(tab, target, deadline);
+/** What is at a point of the tab's viewport, which the action is about to use. */
+export async function hitAt(action: Action, point: Point): Promise<Hit> {
+  const { tab, deadline } = action;
   const element = await elementAt(tab, point, deadline);
-  if (element) await element.world.call(deadline, "actOn", element.id);
-  return { point, label: element ? await labelOf(element, deadline) : "the page" };
+  if (element) action.actOn(element);
+  return { point, element: element && (await describeElement(tab, element, deadline)) };
 }
 
-function isPoint({ x, y, ...others }: Target): boolean {
+export function isPoint({ x, y, ...others }: Target): boolean {
   return (x ?? y) !== undefined && (others.ref ?? others.selector ?? others.name ?? others.text) === undefined;
 }
 
-/** Clicks, and names what was hit. A point is clicked as it is, with no waiting. */
+/** A point is clicked as it is, with no waiting. */
 export async function click(action: Action, target: Target, options: ClickOptions = {}): Promise<Hit> {
-  if (isPoint(target)) {
-    const hit = await pointTarget(action, target);
-    await sendMouse(action, clickEvents(hit.point, options));
-    return hit;
-  }
-  const demands = { need: "enabled", offset: options.offset } as const;
-  return {
-    label: await whenActionable(action.tab, target, demands, action.deadline, (ready) =>
+  if (!isPoint(target))
+    return whenActionable(action, target, { need: "enabled", offset: options.offset }, (ready) =>
       clickReady(action, ready, options),
-    ),
-  };
+    );
+  const hit = await hitAt(action, await pointOf(action.tab, target, action.deadline));
+  await sendMouse(action, clickEvents(hit.point, options));
+  return hit;
+}
+
+/** Where a free pointer reaches an element, once it can. */
+export function reachElement(action: Action, target: Target, offset?: Partial<Point>): Promise<Hit> {
+  return whenActionable(action, target, { need: "visible", offset }, async (ready) => {
+    await enterFrame(action, ready);
+    return { element: ready.info, point: ready.point };
+  });
 }
 
 export async function hover(action: Action, target: Target): Promise<Hit> {
-  const move = async ({ point, label }: Required<Hit>): Promise<string> => {
-    await sendMouse(action, [{ ...point, type: "mouseMoved" }]);
-    return label;
-  };
-  if (!isPoint(target))
-    return { label: await whenActionable(action.tab, target, { need: "visible" }, action.deadline, move) };
-  const hit = await pointTarget(action, target);
-  await move(hit);
+  const hit = await (isPoint(target)
+    ? hitAt(action, await pointOf(action.tab, target, action.deadline))
+    : reachElement(action, target));
+  await sendMouse(action, [{ ...hit.point, type: "move" }]);
   return hit;
 }

@@ -1,73 +1,76 @@
 import { Failure, ignore } from "../base/failure.ts";
 import type { FieldKind } from "../page-api/types.ts";
-import { focusedElement, labelOf, type Target } from "../snapshot/locate.ts";
-import type { PageElement } from "../tab/refs.ts";
+import { describeElement, focusedElement } from "../snapshot/locate.ts";
+import type { Target } from "../snapshot/target.ts";
+import type { ElementInfo } from "../tab/refs.ts";
+import type { PageElement } from "../tab/world.ts";
 import type { Action } from "./action.ts";
-import { NotYet } from "./actionable.ts";
-import { enterInEditor, focus, onField, readBack, selectInEditor } from "./fill.ts";
-import { insertText, pressNamed, typeText } from "./keyboard.ts";
+import { NotYet, whenActionable } from "./actionable.ts";
+import { deleteSelection, enterInEditor, focus, selectInEditor, whenFieldReady } from "./field.ts";
+import { typeText } from "./keyboard.ts";
 
 export interface Typed extends PageElement {
-  label: string;
+  info: ElementInfo;
   /** How many characters a dialog, a navigation or a full field kept from being typed. */
   untyped?: number;
 }
 
-export interface TypeOptions {
-  clearFirst: boolean;
-  delayMs: number;
-}
-
 /** Adds text at the end of a field, or at the caret if none is named, and returns the element that took it. */
-export async function type(
+export async function typeInto(
   action: Action,
   target: Target | undefined,
   text: string,
-  { clearFirst, delayMs }: TypeOptions,
+  { clearFirst, delayMs }: { clearFirst: boolean; delayMs: number },
 ): Promise<Typed> {
   const { tab, deadline } = action;
   const selection = clearFirst ? "all" : target ? "end" : "as-is";
   const enter = async (field: Typed, kind: FieldKind | undefined): Promise<Typed | NotYet> => {
-    field.world.send("actOn", field.id).catch(ignore);
+    action.actOn(field);
     const unfocused = kind && (await focus(action, field, selection));
     if (unfocused) return unfocused;
     if (kind === "editor" && selection !== "as-is") await selectInEditor(action, field, selection);
-    // Text replaces the selection by itself. In an empty field, Backspace removes a tag or leaves for the box before.
-    if (kind && clearFirst && (!text || kind === "editor") && (await readBack(action, field))?.value !== "")
-      await pressNamed(action, "Backspace");
+    // In a plain field, text replaces the selection by itself.
+    if (kind && clearFirst && (!text || kind === "editor")) await deleteSelection(action, field);
     // In a chat's editor or a text area, the Enter key may send the message.
-    if (kind === "editor" && text.includes("\n")) {
-      await enterInEditor(action, field, text);
-      return field;
-    }
-    const multiline = (await field.world.call(deadline, "tagOf", field.id)) === "textarea";
-    const newline = (): Promise<void> => (multiline ? insertText(action, "\n") : pressNamed(action, "Enter"));
-    return { ...field, untyped: await typeText(action, text, newline, field, delayMs) };
+    if (kind === "editor" && text.includes("\n")) return enterInEditor(action, field, text).then(() => field);
+    const insertsNewlines = (await field.world.call(deadline, "tagOf", field.id)) === "textarea";
+    return { ...field, untyped: await typeText(action, field, text, { insertsNewlines, delayMs }) };
   };
   if (target) {
-    return onField(action, target, (ready, kind) => {
+    return whenFieldReady(action, target, (ready, kind) => {
       if (kind !== "toggle") return enter(ready, kind);
-      throw new Failure("not_actionable", `${ready.label} takes no text.`, "Use browser_fill with true or false.");
+      throw new Failure("not_actionable", `${ready.info} takes no text.`, { advice: "fillToggle" });
     });
   }
   const focused = await focusedElement(tab, deadline);
-  const field = focused && (await focused.world.call(deadline, "fieldOf", focused.id).catch(ignore));
-  // On a button or a link, a space or a newline would press it.
-  const typeable =
-    focused &&
-    (field
+  if (focused) {
+    const { world } = focused;
+    const field = await world.call(deadline, "fieldOf", focused.id).catch(ignore);
+    // On a button or a link, a space or a newline would press it.
+    const takesText = field
       ? field.kind !== "toggle"
-      : !/^(?:button|a|input|summary)$/.test(await focused.world.call(deadline, "tagOf", focused.id)));
-  const result =
-    typeable &&
-    (await enter(
-      { world: focused.world, id: field?.id ?? focused.id, label: await labelOf(focused, deadline) },
-      field?.kind,
-    ));
-  if (result && !(result instanceof NotYet)) return result;
+      : !/^(?:button|a|input|summary)$/.test(await world.call(deadline, "tagOf", focused.id));
+    const typed =
+      takesText &&
+      (await enter(
+        { world, id: field?.id ?? focused.id, info: await describeElement(tab, focused, deadline) },
+        field?.kind,
+      ));
+    if (typed && !(typed instanceof NotYet)) return typed;
+  }
   throw new Failure(
     "not_actionable",
     "No field has the focus, so the text would go nowhere.",
     "Pass the field's ref, or click it first.",
+  );
+}
+
+/** Focuses the element that is to get a key. */
+export function focusTarget(action: Action, target: Target): Promise<PageElement> {
+  return whenActionable<PageElement>(
+    action,
+    target,
+    { need: "enabled", mayMove: true },
+    async (ready) => (await focus(action, ready, "as-is")) ?? ready,
   );
 }

@@ -31,6 +31,16 @@ export class Deadline implements Disposable {
     return this.signal.aborted ? 0 : Math.max(0, this.#endsAt - performance.now());
   }
 
+  /** How long one step may wait: `ms`, or half of what is left if that is less, so that its failure can be told. */
+  atMost(ms: number): number {
+    return Math.min(ms, this.remainingMs / 2);
+  }
+
+  /** What is left once `ms`, or an eighth of a small budget, is kept back for the reply. */
+  reserve(ms: number): number {
+    return Math.max(0, this.remainingMs - Math.min(ms, this.budgetMs / 8));
+  }
+
   /** Throws once the call is over. Called before anything with an effect. */
   check(): void {
     if (this.remainingMs === 0) this.#expire();

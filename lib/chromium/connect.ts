@@ -1,7 +1,7 @@
 import { Deadline } from "../base/deadline.ts";
 import { isFailure } from "../base/failure.ts";
-import { keepFromProxy } from "../base/proxy.ts";
 import { CdpConnection } from "./cdp/connection.ts";
+import { keepFromProxy } from "./cdp/proxy.ts";
 import { CdpError } from "./cdp/session.ts";
 import { webSocketTransport } from "./cdp/websocket.ts";
 

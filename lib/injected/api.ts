@@ -1,3 +1,4 @@
+import type { PageApi } from "../page-api/page.ts";
 import { beginAction, endAction, settle } from "./act/activity.ts";
 import { aim, frameObstacle } from "./act/aim.ts";
 import { armGuard, disarmGuard, hasPointer } from "./act/click-guard.ts";
@@ -17,16 +18,7 @@ import {
 } from "./act/fields.ts";
 import { recorderHooks } from "./act/recorder-hooks.ts";
 import { reveal, roomToScroll, scrollBy, scrollIntoView } from "./act/scroll.ts";
-import {
-  acceptsDrop,
-  dropSpot,
-  dwell,
-  endDrop,
-  fileInputOf,
-  refusesDrag,
-  saveAddress,
-  watchDrop,
-} from "./act/transfer.ts";
+import { acceptsDrop, dropSpot, dwell, endDrop, fileInputOf, refusesDrag, saveUrl, watchDrop } from "./act/transfer.ts";
 import { nextFrame } from "./act/turns.ts";
 import { closest, elementAt, focusedElement, holds, shadowOf } from "./dom/tree.ts";
 import { frameBySelector, locate, ranking, weigh } from "./query/locate.ts";
@@ -43,16 +35,15 @@ import {
 } from "./query/measure.ts";
 import { clearLabels, drawLabels } from "./query/overlay.ts";
 import { rendering } from "./query/rendering.ts";
-import { elementById, type LabelDetail, label } from "./query/resolve.ts";
-import { search, type ViewOptions, view } from "./query/views.ts";
+import { elementById, factsOf } from "./query/resolve.ts";
+import { search, view } from "./query/views.ts";
 import { causedCount } from "./read/changes.ts";
 import { frameIds } from "./read/discovered.ts";
 import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
 import { entryOf, noteActionOn } from "./refs/registry.ts";
 import { rowKeys } from "./refs/row-filter.ts";
 
-/** What the daemon can call in a document. Arguments and results are JSON; an element is its id. */
-export const api = {
+export const api: PageApi = {
   aim,
   appearance,
   armGuard,
@@ -87,7 +78,7 @@ export const api = {
   scrollBy,
   scrollIntoView,
   setValue,
-  settle: (maxMs: number): Promise<boolean> => settle(maxMs),
+  settle: (maxMs) => settle(maxMs),
   sliderPosition,
   spreadOverBoxes,
   makeRoomForKey,
@@ -103,28 +94,25 @@ export const api = {
   dwell,
   endDrop,
   fileInputOf,
-  saveAddress,
+  saveUrl,
   watchDrop,
-  actOn: (id: number): void => noteActionOn(elementById(id)),
-  concealField: (id: number): boolean => conceal(elementById(id)),
-  label: (id: number, detail: LabelDetail): string => label(elementById(id), detail),
-  view: (id: number | null, options: ViewOptions): string[] =>
-    view(id === null ? document.documentElement : elementById(id), options),
-  linkAddress: (id: number): string | undefined => elementById(id).closest<HTMLAnchorElement>("a[href]")?.href,
-  matchMedia: (queries: string[]): boolean[] => queries.map((query) => matchMedia(query).matches),
-  bodyWidth: (): number => document.body?.offsetWidth ?? 0,
-  isExpanded: (id: number): boolean => elementById(id).ariaExpanded === "true",
-  tagOf: (id: number): string => elementById(id).localName,
-  title: (): string => document.title,
+  actOn: (id) => noteActionOn(elementById(id)),
+  concealField: (id) => conceal(elementById(id)),
+  describe: (id, detail) => factsOf(elementById(id), detail),
+  view: (id, options) => view(id === null ? document.documentElement : elementById(id), options),
+  linkUrl: (id) => elementById(id).closest<HTMLAnchorElement>("a[href]")?.href,
+  matchMedia: (queries) => queries.map((query) => matchMedia(query).matches),
+  bodyWidth: () => document.body?.offsetWidth ?? 0,
+  isExpanded: (id) => elementById(id).ariaExpanded === "true",
+  tagOf: (id) => elementById(id).localName,
+  title: () => document.title,
 };
-
-export type PageApi = typeof api;
 
 /** For other scripts in our world, which hold elements rather than ids. */
 export const elements = {
   byId: elementById,
   idOf: (element: Element): number => entryOf(element).id,
-  label,
+  facts: factsOf,
   closest,
   conceal,
   currentControls: (probe: boolean) => rendering.controls(probe),

@@ -1,15 +1,17 @@
-import { KEY_BINDING, type Refusal } from "../page-api/types.ts";
+import type { PageApi } from "../page-api/page.ts";
+import type { Discovery, PageAnswer } from "../page-api/types.ts";
+import { KEY_BINDING } from "../page-api/types.ts";
 import { maskSecrets } from "../secrets/redact.ts";
 import { listenForActivity } from "./act/activity.ts";
 import { listenForClicks, takeClicked } from "./act/click-guard.ts";
 import { listenForDownloads, listenForDrags } from "./act/transfer.ts";
-import { api, elements, type PageApi } from "./api.ts";
+import { api, elements } from "./api.ts";
+import { PageError } from "./page-error.ts";
 import { rendering } from "./query/rendering.ts";
 import { takeAddedRoot } from "./read/changes.ts";
-import { adopt, type Discovery } from "./read/discovered.ts";
+import { adopt } from "./read/discovered.ts";
 import { listenForPasswords, typedPasswords } from "./read/secrets.ts";
 import { setDocumentKey } from "./refs/registry.ts";
-import { Refused } from "./refusal.ts";
 
 /** Runs in a world of its own in every document, where the page can neither see nor patch it. */
 
@@ -18,9 +20,7 @@ const MAX_INSPECTED_BYTES = 20_000_000;
 
 /** A much longer message would end the connection that all sessions share. */
 const MAX_ANSWER_CHARS = 30_000_000;
-const FOR_THE_DAEMON_ALONE = new Set<keyof PageApi>(["readField", "fieldSecrets", "knownSecrets", "linkAddress"]);
-
-export type Answer = { value?: unknown; refusal?: Refusal };
+const FOR_THE_DAEMON_ALONE = new Set<keyof PageApi>(["readField", "fieldSecrets", "knownSecrets", "linkUrl"]);
 
 const world = {
   elements,
@@ -33,15 +33,15 @@ const world = {
       const secrets = FOR_THE_DAEMON_ALONE.has(method) ? [] : typedPasswords();
       const mask = (_key: string, part: unknown): unknown =>
         typeof part === "string" ? maskSecrets(part, secrets) : part;
-      const json = JSON.stringify({ value } satisfies Answer, secrets.length ? mask : undefined);
+      const json = JSON.stringify({ value } satisfies PageAnswer, secrets.length ? mask : undefined);
       if (json.length <= MAX_ANSWER_CHARS) return json;
-      throw new Refused(
+      throw new PageError(
         "limit_exceeded",
         `That is more than ${MAX_ANSWER_CHARS} characters.`,
         "Ask for a smaller part.",
       );
     } catch (error) {
-      if (error instanceof Refused) return JSON.stringify({ refusal: error.refusal } satisfies Answer);
+      if (error instanceof PageError) return JSON.stringify({ error: error.data } satisfies PageAnswer);
       throw error;
     }
   },

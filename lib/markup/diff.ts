@@ -1,8 +1,8 @@
 import { diffArrays } from "diff";
 import { shorten } from "../base/text.ts";
-import { REF_PATTERN } from "../page-api/types.ts";
 import { differingPart } from "./excerpt.ts";
 import { mapLine } from "./markdown.ts";
+import { REF_PATTERN } from "./markers.ts";
 
 const MAX_EDITS = 1000;
 const REMOVED_LINES_SHOWN = 4;

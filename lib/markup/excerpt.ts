@@ -1,5 +1,5 @@
-import { CLOSE, DIRECTIVE, OPEN, REF } from "../page-api/types.ts";
 import { holdsControl, wordsOf } from "./markdown.ts";
+import { CLOSE, DIRECTIVE, OPEN, REF } from "./markers.ts";
 
 export const LONG_LINE_CHARS = 1500;
 const CONTEXT_CHARS = 200;

@@ -1,4 +1,4 @@
-import { CLOSE, MIDDLE, OPEN, REF } from "../page-api/types.ts";
+import { CLOSE, MIDDLE, OPEN, REF } from "./markers.ts";
 
 const CONTROL = new RegExp(
   `${OPEN}([^${MIDDLE}]*)${MIDDLE}([^${REF}]*)${REF}([\\d.]+)${REF}([^${CLOSE}]*)${CLOSE}`,
@@ -56,16 +56,4 @@ export function wordsOf(line: string, withStates: boolean): string {
 
 export function holdsControl(line: string): boolean {
   return line.includes(OPEN);
-}
-
-const LABEL = /^\[((?:\\.|[^\]\\])*)\]\((?:[\w-]+ )?(e\d+)/;
-
-/** The ref of a control as a reply names it, which is enough to mention it again. */
-export function refIn(label: string): string {
-  return LABEL.exec(label)?.[2] ?? label;
-}
-
-/** The same by its name, if it has one. */
-export function nameIn(label: string): string {
-  return LABEL.exec(label)?.[1] || refIn(label);
 }

@@ -1,4 +1,4 @@
-import { DIRECTIVE, regionEnd, regionStart, TARGET_DIRECTIVE } from "../page-api/types.ts";
+import { DIRECTIVE, regionEnd, regionStart, TARGET_DIRECTIVE } from "./markers.ts";
 
 /** A place in a frozen rendering. */
 export interface Position {

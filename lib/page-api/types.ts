@@ -1,28 +1,7 @@
+import type { Advice, FailureCode } from "../base/failure-codes.ts";
+import type { ElementFacts } from "../markup/markers.ts";
+
 /** What the code in the page and the daemon agree on. Nothing here touches the DOM. */
-
-/**
- * A rendered control is OPEN name MIDDLE role REF id REF states CLOSE. These are control characters, which are
- * removed from all page text, so a page cannot forge one.
- */
-export const OPEN = "\x01";
-export const MIDDLE = "\x02";
-export const REF = "\x03";
-export const CLOSE = "\x04";
-/** Starts a line that is structure, not text: a region's edge or the place of a frame. */
-export const DIRECTIVE = "\x05";
-
-export const REF_PATTERN = new RegExp(`${REF}([\\d.]+)${REF}`, "g");
-
-export type Region = "modal" | "main";
-export const regionStart = (region: Region): string => `${DIRECTIVE}<${region}`;
-export const regionEnd = (region: Region): string => `${DIRECTIVE}>${region}`;
-/** Where the address's fragment points. */
-export const TARGET_DIRECTIVE = `${DIRECTIVE}target`;
-/** Ends a rendering that stops short of its document's end. */
-export const CUT_DIRECTIVE = `${DIRECTIVE}cut`;
-/** Stands for a frame whose content is not known yet. */
-export const UNREAD_DIRECTIVE = `${DIRECTIVE}unread`;
-export const FRAME_DIRECTIVE = `${DIRECTIVE}frame `;
 
 /** The event by which the timer shim, in the page's own world, reports to ours. */
 export const TIMER_EVENT = "lattices-timer";
@@ -81,16 +60,38 @@ export interface Match {
   rank: number;
 }
 
-/** A page function's way to fail; the daemon turns it into a Failure. */
-export interface Refusal {
-  code: "stale_ref" | "invalid_argument" | "not_actionable" | "not_found" | "limit_exceeded";
-  message: string;
-  next: string;
+/** A page function's answer. The daemon turns an `error` into a Failure. */
+export interface PageAnswer {
+  value?: unknown;
+  error?: { code: FailureCode; message: string; next: string | Advice };
 }
 
 export type Need = "visible" | "enabled" | "editable";
 
-export type Aim = { point: Point; scrolled: boolean; moving: boolean } | { reason: string };
+/** Why an element cannot take input yet. */
+export interface Obstacle {
+  code:
+    | "hidden"
+    | "disabled"
+    | "readOnly"
+    | "inert"
+    | "noSize"
+    | "moving"
+    | "offscreen"
+    | "frameOffscreen"
+    | "noPointerEvents"
+    | "clipped"
+    | "covered"
+    | "missed"
+    | "displaced"
+    | "unfocusable"
+    | "focusHeld";
+  by?: ElementFacts;
+}
+
+export type Aim = { point: Point; scrolled: boolean; moving: boolean } | { obstacle: Obstacle };
+
+export type FocusSelection = "all" | "end" | "as-is";
 
 /** `vanished`: it was pressed, and had gone by the release.
  * `missed`: the press would have hit something else and was stopped. `displaced`: a blur moved the target away. */
@@ -124,3 +125,76 @@ export const QUERY_FIELDS = [
 ] as const;
 
 export type QueryField = (typeof QUERY_FIELDS)[number];
+
+export interface AimOptions {
+  need: Need;
+  /** From the element's top left corner, in place of the best point. */
+  offset?: Partial<Point>;
+  /** The point was in view in this frame but not in a parent, so scroll all the same, in this way. */
+  rescroll?: number;
+}
+
+export interface FileInput {
+  id: number;
+  multiple: boolean;
+  folder: boolean;
+  disabled: boolean;
+}
+
+export interface Scrolled {
+  /** The region that scrolled; undefined for the page. */
+  region?: ElementFacts;
+  moved: boolean;
+  x: number;
+  y: number;
+}
+
+/** A distance in CSS pixels, or in screenfuls of the region. */
+export interface Distance {
+  x: number;
+  y: number;
+  unit: "pixels" | "screens";
+}
+
+export interface Viewport extends Size {
+  /** The part of the layout viewport that is on the screen; less than all of it when a phone is zoomed in. */
+  visible: Rect;
+  scroll: Point;
+  document: Size;
+  pixelRatio: number;
+  scale: number;
+}
+
+/** An element, or the frame in which to look further. */
+export type Found = { id: number } | { frameId: string } | null;
+
+/** `row` adds the row's text where the name alone does not say which element it is. */
+export type LabelDetail = "name" | "row" | "states";
+
+export type Discovery = { kind: "listener" | "hover" | "shadow" } | { kind: "frame"; frameId: string };
+
+export interface ViewOptions {
+  /** Show the URL of each link. */
+  links?: boolean;
+  allOptions?: boolean;
+  /** Text alone, with controls as the words they show. */
+  plain?: boolean;
+  /** Go on to the end of the longest document. */
+  unlimited?: boolean;
+}
+
+export type Modifier = "Alt" | "Control" | "Meta" | "Shift";
+
+export interface Key {
+  key: string;
+  code: string;
+  keyCode: number;
+  /** What it types. */
+  text?: string;
+  shifted?: boolean;
+}
+
+export interface Chord {
+  key: Key;
+  modifiers: Modifier[];
+}

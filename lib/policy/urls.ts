@@ -9,7 +9,7 @@ export const SETTINGS_PAGE_PATH = "/lattices-settings";
 export function settingsPageRefusal(address: string): Failure | undefined {
   const url = URL.parse(address);
   if (url?.pathname !== SETTINGS_PAGE_PATH || !isLoopback(url.hostname)) return undefined;
-  const next = "Ask the user to change the setting. Open other pages with browser_open.";
+  const next = { advice: "askForSetting" } as const;
   return new Failure("policy_denied", "lattices' settings page is for the user alone.", next);
 }
 

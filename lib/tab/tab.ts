@@ -1,121 +1,90 @@
 import { EventEmitter } from "node:events";
-import type { Protocol } from "devtools-protocol";
-import type { Action } from "../actions/action.ts";
-import { type Deadline, raceSignal } from "../base/deadline.ts";
+import type { Deadline } from "../base/deadline.ts";
+import { raceSignal } from "../base/deadline.ts";
 import { Failure, ignore, isFailure } from "../base/failure.ts";
 import { Queue } from "../base/queue.ts";
-import { shorten } from "../base/text.ts";
-import type { Browser } from "../chromium/browser/browser.ts";
-import type { CdpSession } from "../chromium/cdp/session.ts";
-import { ConsoleLog } from "../chromium/console/console.ts";
-import { instrument } from "../chromium/driver/instrument.ts";
-import { KeyEchoes } from "../chromium/driver/key-echoes.ts";
-import { TypedPasswords } from "../chromium/driver/typed-passwords.ts";
-import type { EmulatedViewport } from "../chromium/emulation/viewport.ts";
-import { Gate } from "../chromium/network/interceptor.ts";
-import { Requests } from "../chromium/network/requests.ts";
 import { settingsPageRefusal } from "../policy/urls.ts";
 import { redactUrl } from "../secrets/redact.ts";
-import type { Reading } from "../snapshot/read.ts";
-import { Frames } from "./frames.ts";
+import type { PageDriver, Projection } from "./driver.ts";
+import { SAME_PLACE } from "./driver.ts";
+import { EffectTracker } from "./effects.ts";
+import type { Frame } from "./frame.ts";
+import { FrameTree } from "./frames.ts";
 import type { Refs } from "./refs.ts";
 import type { World } from "./world.ts";
+import { documentGone } from "./world.ts";
 
-const MAX_NOTICES = 20;
+/** A question that takes longer than this to time out was not just short of time. */
 const SLOW_ANSWER_MS = 1000;
 
 export interface Dialog {
   /** `resubmit` is the question that Chrome asks a person, but not a debugger, before it sends a form again. */
-  type: Protocol.Page.DialogType | "resubmit";
+  type: "alert" | "confirm" | "prompt" | "beforeunload" | "resubmit";
   message: string;
   defaultText?: string;
 }
 
-/** Something that a tab applies to the CDP session of each process that draws it, now and later. */
-export type Setup = (session: CdpSession, isMain: boolean) => Promise<unknown> | undefined;
+/** Says why the session may not load or see the document at a URL, if it may not. */
+export type UrlPolicy = (url: string) => Failure | undefined;
 
-/** The session that a tab belongs to. */
-export interface TabHost {
-  readonly refs: Refs;
-  /** The next tab's id; throws when the session has too many. */
-  nextTabId(): string;
-  /** Called before the tab runs anything. */
-  adopt(tab: Tab): void;
-}
-
-interface TabEvents {
-  dialog: [Dialog];
+export interface TabEvents {
+  actionStart: [];
+  actionEnd: [];
+  phase: [frame: Frame];
+  navigated: [frame: Frame, how: { isSameDocument: boolean; mimeType?: string }];
+  /** A policy has stopped a navigation. Whoever tells the agent sets `isReported`. */
+  blocked: [{ error: Failure; isReported: boolean }];
+  dialog: [dialog: Dialog];
+  dialogClosed: [];
+  /** The page has opened a tab, which has run nothing yet. */
+  popup: [popup: Tab];
+  /** Something happened that leaves no trace in the page. */
+  remark: [kind: "invalidField" | "briefAlert" | "lostClick" | "tooManyTabs", text: string];
   /** A key was pressed that we did not send. */
   personTyped: [];
-  /** An action begins, before any of its input, or has ended. */
-  acting: [boolean];
-  /** The page has opened a tab, which has run nothing yet. While anyone listens, a person's popups count too. */
-  popup: [Tab];
+  fileChooser: [];
+  /** The page has asked for a download, or has `begun` one. */
+  download: [begun: { id: string; name: string } | undefined];
+  close: [reason: Failure];
 }
 
-/** One session's view of one page: its frames, requests, console and dialog. */
-export class Tab extends EventEmitter<TabEvents> {
+/** One session's view of one page, whichever engine drives it. */
+export abstract class Tab extends EventEmitter<TabEvents> {
   readonly id: string;
-  readonly targetId: string;
-  readonly session: CdpSession;
-  readonly browser: Browser;
-  readonly host: TabHost;
-  readonly frames: Frames;
-  readonly requests: Requests = new Requests(this);
-  readonly console: ConsoleLog = new ConsoleLog(this);
-  readonly keyEchoes = new KeyEchoes();
-  readonly gate: Gate = new Gate(this);
-  /** The tab whose page opened this one. */
-  opener: Tab | undefined;
-  /** Why the session may not load or see the document at an address here, if it may not. */
-  refusalOf: (url: string) => Failure | undefined = settingsPageRefusal;
-  readonly passwords: TypedPasswords = new TypedPasswords();
-  dialog: Dialog | undefined;
-  /** The opener or popup whose dialog stops this tab too, as they share a process. */
-  blockedBy: Tab | undefined;
-  crashed = false;
-  /** Set through `setViewport`. */
-  viewport: EmulatedViewport | undefined;
-  /** The action that is being carried out or is settling. */
-  action: Action | undefined;
-  /** What the session last saw of the page. */
-  seen: Reading | undefined;
-  readonly #sessions = new Set<CdpSession>();
-  readonly #setups = new Map<string, Setup>();
+  readonly refs: Refs;
+  readonly frames: FrameTree;
+  readonly effects = new EffectTracker(
+    () => performance.now(),
+    () => this.wakeWaiters(),
+  );
+  abstract readonly driver: PageDriver;
+  readonly #policies: UrlPolicy[] = [settingsPageRefusal];
+  readonly #popups = new Set<Tab>();
   readonly #waiters = new Set<() => void>();
-  #promptDefault: string | undefined;
-  #notices: [string, unknown][] = [];
-  #interruption = new AbortController();
   readonly #queue = new Queue();
+  #opener: Tab | undefined;
+  #dialog: Dialog | undefined;
+  #blockedBy: Tab | undefined;
+  #crashed = false;
+  #closeReason: Failure | undefined;
+  #action: { inputsSent: number } | undefined;
+  #interruption = new AbortController();
 
-  constructor(browser: Browser, host: TabHost, targetId: string, session: CdpSession) {
+  constructor(id: string, refs: Refs, mainFrameId: string) {
     super();
-    this.id = host.nextTabId();
-    this.browser = browser;
-    this.host = host;
-    this.targetId = targetId;
-    this.session = session;
-    this.frames = new Frames(this);
-    session.on("Page.javascriptDialogOpening", (dialog) => this.#openDialog(dialog));
-    session.on("Page.javascriptDialogClosed", ({ result }) => {
-      if (this.dialog?.type === "beforeunload" && !result) this.frames.setPhase(targetId, "idle");
-      this.#closeDialog();
+    this.setMaxListeners(0);
+    this.id = id;
+    this.refs = refs;
+    this.frames = new FrameTree(mainFrameId, refs, (frame) => {
+      this.effects.phaseChanged(
+        frame.id,
+        !frame.parent,
+        frame.phase,
+        frame.phase === "started" ? frame.destination : frame.url,
+      );
+      this.emit("phase", frame);
+      this.wakeWaiters();
     });
-    session.on("Page.frameNavigated", ({ frame }) => {
-      if (!frame.parentId && this.dialog?.type === "resubmit") this.#closeDialog();
-    });
-    session.on("Inspector.targetReloadedAfterCrash", () => {
-      this.crashed = false;
-      this.#resume();
-    });
-    void session.closed.then((reason) => {
-      this.#closeDialog();
-      this.#interrupt(reason);
-    });
-  }
-
-  get refs(): Refs {
-    return this.host.refs;
   }
 
   get url(): string {
@@ -127,36 +96,65 @@ export class Tab extends EventEmitter<TabEvents> {
     return /^(?:about:blank)?$/.test(this.frames.main.url);
   }
 
-  /** A tab that a person opened or typed in is theirs. */
-  get owner(): "agent" | "user" {
-    return this.browser.ownerOf(this.targetId) === this ? "agent" : "user";
+  get opener(): Tab | undefined {
+    return this.#opener;
   }
 
-  /** Starts following the page. A new one is paused until this has been sent. */
-  start(): Promise<unknown> {
-    return this.#follow(this.session);
+  get dialog(): Dialog | undefined {
+    return this.#dialog;
+  }
+
+  /** The opener or popup whose dialog stops this tab too, as they share a process. */
+  get blockedBy(): Tab | undefined {
+    return this.#blockedBy;
+  }
+
+  get crashed(): boolean {
+    return this.#crashed;
+  }
+
+  get closeReason(): Failure | undefined {
+    return this.#closeReason;
+  }
+
+  get isClosed(): boolean {
+    return this.#closeReason !== undefined;
+  }
+
+  /** The action that is being carried out or is settling. */
+  get action(): { readonly inputsSent: number } | undefined {
+    return this.#action;
+  }
+
+  present(line: string): string {
+    return this.refs.present(line);
+  }
+
+  addUrlPolicy(policy: UrlPolicy): void {
+    this.#policies.push(policy);
+  }
+
+  policyError(url: string): Failure | undefined {
+    return this.#policies
+      .values()
+      .map((policy) => policy(url))
+      .find(Boolean);
+  }
+
+  /** A frame that has never run a script gets its world only on request. */
+  async worldOf(frame: Frame | undefined, deadline: Deadline): Promise<World> {
+    if (frame && !this.frames.worldIn(frame)) await this.race(deadline, () => this.driver.createWorld(frame));
+    const world = this.frames.worldIn(frame);
+    if (!world) throw documentGone();
+    return world;
   }
 
   mainWorld(deadline: Deadline): Promise<World> {
-    return this.frames.worldOf(this.frames.main, deadline);
+    return this.worldOf(this.frames.main, deadline);
   }
 
-  /** Applies `setup` to every session of this tab from now on, in place of any earlier one of that name. */
-  async keep(name: string, setup: Setup): Promise<void> {
-    this.#setups.set(name, setup);
-    await this.apply(setup);
-  }
-
-  /** Stops applying a setup to new sessions, and runs `undo` on the present ones. */
-  async drop(name: string, undo: Setup): Promise<void> {
-    this.#setups.delete(name);
-    await this.apply(undo);
-  }
-
-  /** Only the main session is waited for: a frame's process may hang, or go away, at any time. */
-  async apply(setup: Setup): Promise<void> {
-    for (const session of this.#sessions) if (session !== this.session) setup(session, false)?.catch(ignore);
-    if (this.#sessions.has(this.session)) await setup(this.session, true);
+  async projectionOf(frame: Frame, deadline: Deadline): Promise<Projection> {
+    return frame.parent ? this.driver.projection(frame, deadline) : SAME_PLACE;
   }
 
   /** Runs `work` after the calls that came before it on this tab. */
@@ -164,8 +162,23 @@ export class Tab extends EventEmitter<TabEvents> {
     return this.#queue.run(deadline, work);
   }
 
-  /** Waits for an answer from the page, which never comes while a dialog is open or after a crash. */
-  async ask<T>(deadline: Deadline, question: () => Promise<T>): Promise<T> {
+  beginAction(action: { inputsSent: number }): void {
+    this.#action = action;
+    this.effects.begin();
+    this.emit("actionStart");
+  }
+
+  /** A dialog's answer can begin a new action before the one that opened it has ended. */
+  endAction(action: { inputsSent: number }): void {
+    if (this.#action !== action) return;
+    this.#action = undefined;
+    this.effects.end();
+    this.emit("actionEnd");
+    for (const world of this.frames.worlds) world.send("endAction").catch(ignore);
+  }
+
+  /** Waits for an answer from the page. A dialog, a crash or the tab's closing ends the wait, as none would come. */
+  async race<T>(deadline: Deadline, question: () => Promise<T>): Promise<T> {
     const { signal } = this.#interruption;
     deadline.check();
     signal.throwIfAborted();
@@ -176,27 +189,18 @@ export class Tab extends EventEmitter<TabEvents> {
       if (!isFailure(error, "timeout", "page_busy")) throw error;
       const { phase, destination } = this.frames.main;
       // Chrome holds back all questions to a page until its navigation has had an answer.
-      if (phase === "started") {
-        const message = `The tab is still waiting for ${redactUrl(destination)}.`;
-        throw new Failure(
-          "page_busy",
-          message,
-          "Do not repeat the action: wait with browser_wait_for, or leave with browser_open.",
-        );
-      }
+      if (phase === "started")
+        throw new Failure("page_busy", `The tab is still waiting for ${redactUrl(destination)}.`, {
+          advice: "awaitNavigation",
+        });
       if (performance.now() - askedAt < SLOW_ANSWER_MS) throw error;
-      const next = "Try again with a larger waitMs, leave it with browser_open, or close it with browser_close.";
-      throw new Failure("page_busy", "The page does not answer; a script may be stuck.", next, { cause: error });
+      const message = "The page does not answer; a script may be stuck.";
+      throw new Failure("page_busy", message, { advice: "stuckPage" }, { cause: error });
     }
   }
 
-  /** Tells those in `until` that something has happened. */
-  pulse(): void {
-    for (const waiter of this.#waiters) waiter();
-  }
-
-  /** Waits, for `maxMs` at most, until `condition` holds, and says whether it does. A dialog or a crash throws. */
-  async until(deadline: Deadline, maxMs: number, condition: () => boolean): Promise<boolean> {
+  /** Waits until `condition` holds, for `maxMs` at most, and says whether it does. A dialog or a crash throws. */
+  async waitUntil(deadline: Deadline, condition: () => boolean, maxMs = deadline.remainingMs + 1): Promise<boolean> {
     if (condition()) return true;
     const { promise, resolve } = Promise.withResolvers<boolean>();
     const waiter = (): void => void (condition() && resolve(true));
@@ -209,60 +213,69 @@ export class Tab extends EventEmitter<TabEvents> {
     }
   }
 
-  /** Has the next reply about this tab mention something under `key`. A function is called when the reply is made. */
-  notify(key: string, value: unknown): void {
-    if (this.#notices.length < MAX_NOTICES) this.#notices.push([key, value]);
+  /** Has each `waitUntil` test its condition again. */
+  wakeWaiters(): void {
+    for (const waiter of this.#waiters) waiter();
   }
 
-  /** The notices since the last call; a key that came several times holds a list. */
-  takeNotices(): Record<string, unknown> {
-    const notices: Record<string, unknown> = {};
-    for (const [key, all] of Map.groupBy(this.#notices, ([name]) => name)) {
-      const values = all.map(([, value]): unknown => (typeof value === "function" ? value() : value));
-      notices[key] = values.length > 1 ? values : values[0];
-    }
-    this.#notices = [];
-    return notices;
-  }
-
-  async answerDialog(accept: boolean, promptText: string | undefined = this.#promptDefault): Promise<void> {
-    if (this.dialog?.type === "resubmit") this.#closeDialog();
-    else await this.session.send("Page.handleJavaScriptDialog", { accept, promptText });
-  }
-
-  askToResubmit(): void {
-    const message = "This page is the answer to a form. Reloading it sends the form again, and repeats what it did.";
-    this.#openDialog({ type: "resubmit", message });
-  }
-
-  #openDialog({ type, message, defaultPrompt }: Dialog & { defaultPrompt?: string }): void {
-    this.#promptDefault = defaultPrompt;
-    this.dialog = {
-      type,
-      message: shorten(this.passwords.maskIn(message), 1000),
-      defaultText: defaultPrompt ? shorten(this.passwords.maskIn(defaultPrompt), 200) : undefined,
-    };
-    const next = `Answer it with browser_dialog {action: "accept" or "dismiss", tab: "${this.id}"}.`;
-    const failure = new Failure("dialog_open", `A dialog is open in ${this.id}.`, next, {
-      details: { dialog: this.dialog },
+  addPopup(popup: Tab): void {
+    popup.#opener = this;
+    this.#popups.add(popup);
+    const done = (): void => this.effects.popupChanged(popup.id, "done");
+    popup.on("phase", ({ parent, isNavigating }) => {
+      if (!parent && isNavigating) this.effects.popupChanged(popup.id, "navigating");
+      else if (!parent) done();
     });
-    this.#interrupt(failure);
-    const siteOf = ({ url }: Tab): string | undefined => URL.parse(url)?.hostname.split(".").slice(-2).join(".");
-    for (const kin of this.browser.tabs.filter((tab) => tab.opener === this || tab === this.opener)) {
-      if (type === "resubmit" || kin.dialog || !(this.isBlank || kin.isBlank || siteOf(kin) === siteOf(this))) continue;
-      kin.blockedBy = this;
-      kin.#interrupt(failure);
-    }
-    this.emit("dialog", this.dialog);
+    popup
+      .on("dialog", done)
+      .on("close", done)
+      .on("close", () => this.#popups.delete(popup));
+    this.effects.popupChanged(popup.id, "blank");
+    this.emit("popup", popup);
   }
 
-  #closeDialog(): void {
-    this.dialog = undefined;
-    for (const kin of this.browser.tabs.filter(({ blockedBy }) => blockedBy === this)) {
-      kin.blockedBy = undefined;
-      kin.#resume();
+  protected openDialog(dialog: Dialog): void {
+    this.#dialog = dialog;
+    const next = { advice: "answerDialog", tab: this.id } as const;
+    const failure = new Failure("dialog_open", `A dialog is open in ${this.id}.`, next, { details: { dialog } });
+    this.#interrupt(failure);
+    for (const other of dialog.type === "resubmit" ? [] : this.#relatives) {
+      const sharesProcess = this.isBlank || other.isBlank || other.frames.main.site === this.frames.main.site;
+      if (other.#dialog || !sharesProcess) continue;
+      other.#blockedBy = this;
+      other.#interrupt(failure);
+    }
+    this.emit("dialog", dialog);
+  }
+
+  protected closeDialog(): void {
+    this.#dialog = undefined;
+    for (const other of this.#relatives.filter((tab) => tab.#blockedBy === this)) {
+      other.#blockedBy = undefined;
+      other.#resume();
     }
     this.#resume();
+    this.emit("dialogClosed");
+  }
+
+  protected setCrashed(reason: Failure | undefined): void {
+    this.#crashed = reason !== undefined;
+    if (!reason) return this.#resume();
+    this.#dialog = undefined;
+    this.#interrupt(reason);
+  }
+
+  protected setClosed(reason: Failure): void {
+    if (this.#closeReason) return;
+    this.#closeReason = reason;
+    for (const frame of this.frames.all) this.frames.setWorld(frame, undefined);
+    this.closeDialog();
+    this.#interrupt(reason);
+    this.emit("close", reason);
+  }
+
+  get #relatives(): Tab[] {
+    return [...this.#popups, ...(this.#opener ? [this.#opener] : [])].filter(({ isClosed }) => !isClosed);
   }
 
   #interrupt(reason: Failure): void {
@@ -271,30 +284,7 @@ export class Tab extends EventEmitter<TabEvents> {
   }
 
   #resume(): void {
-    if (!this.crashed && !this.dialog && !this.session.isClosed && this.#interruption.signal.aborted)
+    if (!this.#crashed && !this.#dialog && !this.isClosed && this.#interruption.signal.aborted)
       this.#interruption = new AbortController();
-  }
-
-  #onCrash(session: CdpSession): void {
-    const reason = new Failure("tab_gone", `The page in ${this.id} crashed.`, "Load it again with browser_open.");
-    if (session === this.session) {
-      this.crashed = true;
-      this.dialog = undefined;
-      this.#interrupt(reason);
-    }
-    session.rejectPending(reason);
-  }
-
-  /** All commands go out at once: a paused target answers some of them only after it has been resumed. */
-  #follow(session: CdpSession): Promise<unknown> {
-    const isMain = session === this.session;
-    this.#sessions.add(session);
-    void session.closed.then(() => this.#sessions.delete(session));
-    session.on("Inspector.targetCrashed", () => this.#onCrash(session));
-    return Promise.all([
-      instrument(this, session, (child) => this.#follow(child)),
-      ...[...this.#setups.values()].map((setup) => setup(session, isMain)),
-      session.send("Runtime.runIfWaitingForDebugger"),
-    ]);
   }
 }

@@ -1,85 +1,87 @@
-import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../base/deadline.ts";
-import { Failure } from "../base/failure.ts";
-import { CdpError, type CdpSession } from "../chromium/cdp/session.ts";
-import type { PageApi } from "../injected/api.ts";
-import type { Answer } from "../injected/world.entry.ts";
-import type { Frame } from "./frames.ts";
-import type { Tab } from "./tab.ts";
+import { Failure, ignore } from "../base/failure.ts";
+import type { PageApi } from "../page-api/page.ts";
+import type { PageAnswer } from "../page-api/types.ts";
+import type { Frame } from "./frame.ts";
 
-export const WORLD_NAME = "lattices";
+/** What an engine does for one document. */
+export interface DocumentDriver {
+  /** Calls a function of the page's API, and gives its answer as JSON. */
+  call(documentKey: number, method: keyof PageApi, args: unknown[]): Promise<string>;
+  /** Tells the page's side what a script cannot find: closed shadow roots, listeners, and the frame of each iframe. */
+  discover(whole: boolean): Promise<void>;
+  listensForKeys?(id: number): Promise<boolean>;
+}
+
+/** What a world needs of its tab. */
+export interface WorldTab {
+  readonly id: string;
+  race<T>(deadline: Deadline, question: () => Promise<T>): Promise<T>;
+  /** A rendered line as Markdown with refs. */
+  present(line: string): string;
+}
 
 export type PageResult<M extends keyof PageApi> = Awaited<ReturnType<PageApi[M]>>;
+
+/** One element of one document. */
+export interface PageElement {
+  world: World;
+  id: number;
+}
 
 let lastKey = 0;
 
 export function documentGone(): Failure {
-  return new Failure("stale_ref", "The page has changed to another document.", "Take a new browser_snapshot.");
+  return new Failure("stale_ref", "The page has changed to another document.", { advice: "snapshotAgain" });
 }
 
-/** Our isolated world in one document. It dies with the document, and so do the refs into it. */
+/** Our isolated world in one document. It ends with the document, and so do the refs into it. */
 export class World {
   readonly key = ++lastKey;
-  readonly tab: Tab;
+  readonly tab: WorldTab;
   readonly frame: Frame;
-  readonly session: CdpSession;
-  readonly context: Protocol.Runtime.ExecutionContextDescription;
-  /** The document's last rendering, which the page sends changes to. */
+  readonly driver: DocumentDriver;
+  /** The document's last rendering, to which the page sends only the changes. */
   rendering = { version: -1, lines: [] as string[], alerts: [] as string[], ticking: [] as string[] };
-  /** What has been handed to the page's side already. */
-  readonly discovered = new Set<string>();
-  inspection: Promise<void> | undefined;
-  /** It failed to answer in time, so nothing waits long for it until it does. */
-  sluggish = false;
+  /** It failed to answer in time, so nothing waits long for it until it answers again. */
+  isUnresponsive = false;
+  #discovery: Promise<void> | undefined;
 
-  constructor(tab: Tab, frame: Frame, session: CdpSession, context: Protocol.Runtime.ExecutionContextDescription) {
+  constructor(tab: WorldTab, frame: Frame, driver: DocumentDriver) {
     this.tab = tab;
     this.frame = frame;
-    this.session = session;
-    this.context = context;
+    this.driver = driver;
   }
 
-  /** Calls a function of `lib/page/api.ts`. Arguments travel as data, never as source. */
+  /** Calls a function of the page's API. Arguments travel as data, never as source. */
   call<M extends keyof PageApi>(
     deadline: Deadline,
     method: M,
     ...args: Parameters<PageApi[M]>
   ): Promise<PageResult<M>> {
-    return this.tab.ask(deadline, () => this.send(method, ...args));
+    return this.tab.race(deadline, () => this.send(method, ...args));
   }
 
-  /** The same outside any deadline, for a caller that bounds the wait itself, or does not wait. */
+  /** The same without a deadline, for a caller that bounds the wait itself or does not wait. */
   async send<M extends keyof PageApi>(method: M, ...args: Parameters<PageApi[M]>): Promise<PageResult<M>> {
-    const values = [this.key, method, JSON.stringify(args)].map((value) => ({ value }));
-    const { value: json } = await this.invoke(
-      "(key, method, args) => lattices.call(key, method, JSON.parse(args))",
-      values,
-    );
-    const { value, refusal } = JSON.parse(json as string) as Answer;
-    if (refusal) throw new Failure(refusal.code, this.tab.refs.present(refusal.message), refusal.next);
-    return value as PageResult<M>;
+    return this.unwrap(await this.driver.call(this.key, method, args)) as PageResult<M>;
   }
 
-  /** Runs a function, given as fixed source, in this world. With an `objectGroup` the result is a handle. */
-  async invoke(
-    source: string,
-    args: Protocol.Runtime.CallArgument[],
-    objectGroup?: string,
-    sender: "send" | "sendUnbounded" = "send",
-  ): Promise<Protocol.Runtime.RemoteObject> {
-    const { result, exceptionDetails } = await this.session[sender]("Runtime.callFunctionOn", {
-      functionDeclaration: source,
-      uniqueContextId: this.context.uniqueId,
-      arguments: args,
-      awaitPromise: true,
-      returnByValue: objectGroup === undefined,
-      objectGroup,
-    }).catch((error: unknown) => {
-      const frameLeft = this.session.isClosed && !this.tab.session.isClosed;
-      throw error instanceof CdpError || frameLeft ? documentGone() : error;
+  /** The value in a page function's answer. */
+  unwrap(json: string): unknown {
+    const { value, error } = JSON.parse(json) as PageAnswer;
+    this.isUnresponsive = false;
+    if (error) throw new Failure(error.code, this.tab.present(error.message), error.next);
+    return value;
+  }
+
+  /** Brings the page's side up to date. Unless `whole`, only what was added to the document is searched. */
+  discover(deadline: Deadline, whole = false): Promise<void> {
+    return this.tab.race(deadline, () => {
+      // One at a time, or a reading could overtake an earlier search that has already taken the new elements.
+      const discovery = this.#discovery?.then(() => this.driver.discover(whole)) ?? this.driver.discover(true);
+      this.#discovery = discovery.catch(ignore);
+      return discovery;
     });
-    this.sluggish = false;
-    if (exceptionDetails) throw new Error(exceptionDetails.exception?.description ?? exceptionDetails.text);
-    return result;
   }
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Deadline, endsWithin } from "../../lib/base/deadline.ts";
 import type { Desktop } from "../../lib/base/desktop.ts";
+import { Features } from "../../lib/base/features.ts";
 import { log } from "../../lib/base/log.ts";
 import { Browser } from "../../lib/chromium/browser/browser.ts";
 import { CookieSaver } from "../../lib/chromium/browser/cookie-saver.ts";
@@ -47,6 +48,7 @@ export class HeldBrowser {
   readonly source: BrowserSource;
   readonly started: Started;
   readonly browser: Browser;
+  readonly features: Features<[HeldBrowser]> = new Features(this as HeldBrowser);
   readonly #cookies: CookieSaver;
 
   constructor(source: BrowserSource, started: Started) {
@@ -56,6 +58,7 @@ export class HeldBrowser {
     const { platform, isExternal } = source;
     const isSealed = !isExternal && started.headless && started.port === undefined;
     this.browser = new Browser(started.connection, { platform, isExternal, isSealed });
+    this.browser.onClose(() => this.features.dispose());
     this.#cookies = new CookieSaver(started.connection);
     if (!isExternal) void this.#keepSaving();
     startWatchdog(started.connection, {

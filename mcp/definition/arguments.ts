@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { Failure } from "../../lib/base/failure.ts";
 import { shorten } from "../../lib/base/text.ts";
-import { MAX_WAIT_MS } from "../dispatch/budget.ts";
+import { DEFAULT_MAX_CHARS } from "../reply/page-report.ts";
+import { MAX_WAIT_MS } from "./catalog.ts";
 import type { Arguments, Tool } from "./define-tool.ts";
 import { respell } from "./spellings.ts";
 
 /** Arguments that many tools share, and the checking of all arguments. */
 
 export const MAX_TEXT_CHARS = 1_000_000;
-export const DEFAULT_MAX_CHARS = 12_000;
 
 export const shortText = z.string().max(4096);
 export const longText = z.string().max(MAX_TEXT_CHARS);
@@ -89,4 +89,9 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys")
     return `unknown argument ${shorten(issue.keys.map((key) => (where ? `${where}.${key}` : key)).join(", "), 200)}`;
   return issue.input === undefined && issue.code !== "custom" ? `${where} is required` : `${where}: ${issue.message}`;
+}
+
+/** The ref that implies a call's tab. */
+export function firstRef({ ref, fields }: Arguments): string | undefined {
+  return (ref ?? (fields as Arguments[] | undefined)?.[0]?.ref) as string | undefined;
 }

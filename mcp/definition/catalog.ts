@@ -1,6 +1,9 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
 import type { Settings, Toolset } from "../../lib/settings/schema.ts";
 
+export const DEFAULT_WAIT_MS = 10_000;
+export const MAX_WAIT_MS = 600_000;
+
 export interface JsonSchema {
   type?: string;
   description?: string;
@@ -29,14 +32,6 @@ export interface CatalogEntry {
   listedWhen?: { settings: Partial<Settings>; listed: JsonSchema };
   aliasOf?: string;
   waitMs?: number;
-}
-
-/** The build puts the catalog here as JSON, so that the binary lists its tools without loading them. */
-declare const BUILT_CATALOG: string | undefined;
-
-export async function loadCatalog(): Promise<CatalogEntry[]> {
-  if (typeof BUILT_CATALOG === "string") return JSON.parse(BUILT_CATALOG) as CatalogEntry[];
-  return (await import("../dispatch/describe-tools.ts")).describeTools();
 }
 
 /** The MCP listing of some toolsets, under these settings. */

@@ -1,13 +1,12 @@
 import type { z } from "zod";
-import type { Deadline } from "../../lib/base/deadline.ts";
 import type { Desktop } from "../../lib/base/desktop.ts";
+import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { Settings, Toolset } from "../../lib/settings/schema.ts";
-import type { Tab } from "../../lib/tab/tab.ts";
+import type { PageReport, ReportContext } from "../reply/page-report.ts";
+import type { Attachment, Reply } from "../reply/present.ts";
 import type { Consent } from "../session/client.ts";
-import type { Session } from "../session/session.ts";
+import type { CatalogEntry } from "./catalog.ts";
 
-/** What a tool returns: plain data, which one renderer turns into YAML. `image` holds base64 PNGs, one or a list. */
-export type Reply = Record<string, unknown>;
 export type Arguments = Record<string, unknown>;
 
 /** Where a call comes from, and how to reach whoever made it. */
@@ -17,27 +16,52 @@ export interface Caller {
   madeAt?: number;
   /** Where a terminal command was run. Commands that share a session may each be somewhere else. */
   workingFolder?: string;
-  /** A step of a batch or a replay. Its reply leaves out what changed, and it cannot ask for consent. */
-  nested?: boolean;
   /** Asks the user. */
   confirm(question: string): Promise<Consent>;
   progress(message: string): void;
-  /** Told which tab the call works on. */
-  onTab?(tab: Tab): void;
 }
 
-export interface ToolContext {
-  session: Session;
+/** How a tool is called by another. */
+export interface StepOptions {
+  /** Lets the step outlive the call that started it, until this is aborted. */
+  signal?: AbortSignal;
+  /** Told which tab the step works on. */
+  onTab?(tab: ChromiumTab): void;
+}
+
+/** The keys of any tool's data that a batch or a replay follows. */
+export interface StepData extends Reply {
+  tab?: string;
+  closed?: string;
+  current?: string;
+  report?: PageReport;
+}
+
+export interface ToolResult {
+  /** As the tool returned it. */
+  data: StepData;
+  /** The same with its wording and advice. */
+  reply: Reply;
+  attachments: Attachment[];
+}
+
+export interface ToolContext extends Omit<ReportContext, "tab"> {
   settings: Settings;
   desktop: Desktop;
-  deadline: Deadline;
   caller: Caller;
+  /** The tool that has made this call as one of its steps. The user does not see a step, so it cannot ask for consent. */
+  parent: string | undefined;
+  onTab(tab: ChromiumTab): void;
+  attach(attachment: Attachment): void;
+  /** Validates a call without making it. `tool` is the one that would run, where the name is an alias. */
+  checkCall(name: string, args: Arguments): { tool: Tool; takesTab: boolean; args: Arguments };
   /** Runs another tool as a step of this one, through the same validation, policy and deadline. */
-  callStep(tool: string, args: Arguments, options?: Partial<Pick<Caller, "signal" | "onTab">>): Promise<Reply>;
+  callStep(name: string, args: Arguments, options?: StepOptions): Promise<ToolResult>;
+  catalog(): Promise<CatalogEntry[]>;
 }
 
 export interface PageContext extends ToolContext {
-  tab: Tab;
+  tab: ChromiumTab;
 }
 
 type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
@@ -62,15 +86,17 @@ interface Signature<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape>
   listedWhen?: { settings: Partial<Settings>; input: z.ZodRawShape };
 }
 
-interface ToolSpec<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape, Context>
+interface ToolSpec<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape, Context, Output>
   extends Signature<Input, Unlisted> {
   /** The default of `waitMs`, if not 10,000. */
   waitMs?: number;
-  run(context: Context, args: Parsed<Input & Unlisted>): Promise<Reply>;
+  run(context: Context, args: Parsed<Input & Unlisted>): Promise<Output>;
+  /** Words the data, where it is not its own best wording. A `report` in it is worded afterwards. */
+  present?(output: Output): Reply;
 }
 
-interface PageToolSpec<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape>
-  extends ToolSpec<Input, Unlisted, PageContext> {
+interface PageToolSpec<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape, Output>
+  extends ToolSpec<Input, Unlisted, PageContext, Output> {
   /** Runs beside the tab's other calls instead of after them, as waits do. */
   unqueued?: boolean;
 }
@@ -84,21 +110,25 @@ interface AliasSpec<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape>
 type AnyShape = z.ZodRawShape;
 
 export type Tool =
-  | ({ kind: "plain" } & ToolSpec<AnyShape, AnyShape, ToolContext>)
-  | ({ kind: "page" } & PageToolSpec<AnyShape, AnyShape>)
+  | ({ kind: "plain" } & ToolSpec<AnyShape, AnyShape, ToolContext, object>)
+  | ({ kind: "page" } & PageToolSpec<AnyShape, AnyShape, object>)
   | ({ kind: "alias" } & AliasSpec<AnyShape, AnyShape>);
 
 /** A tool's one definition. The MCP listing, the terminal command, batches and the reference all derive from it. */
-export function defineTool<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape = NoArguments>(
-  spec: ToolSpec<Input, Unlisted, ToolContext>,
-): Tool {
+export function defineTool<
+  Input extends z.ZodRawShape,
+  Output extends object,
+  Unlisted extends z.ZodRawShape = NoArguments,
+>(spec: ToolSpec<Input, Unlisted, ToolContext, Output>): Tool {
   return { kind: "plain", ...spec } as Tool;
 }
 
 /** A tool that works on one tab: the one that its ref, `tab`, `pageIndex` or `profile` names, or the selected one. */
-export function definePageTool<Input extends z.ZodRawShape, Unlisted extends z.ZodRawShape = NoArguments>(
-  spec: PageToolSpec<Input, Unlisted>,
-): Tool {
+export function definePageTool<
+  Input extends z.ZodRawShape,
+  Output extends object,
+  Unlisted extends z.ZodRawShape = NoArguments,
+>(spec: PageToolSpec<Input, Unlisted, Output>): Tool {
   return { kind: "page", ...spec } as Tool;
 }
 

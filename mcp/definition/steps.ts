@@ -1,46 +1,39 @@
-import { type Failure, toFailure } from "../../lib/base/failure.ts";
-import type { Tab } from "../../lib/tab/tab.ts";
-import type { Arguments, Reply, ToolContext } from "./define-tool.ts";
+import type { Failure } from "../../lib/base/failure.ts";
+import { advised } from "../reply/advice.ts";
+import type { Arguments, StepData, StepOptions, ToolContext, ToolResult } from "./define-tool.ts";
 
 export interface Step {
   tool: string;
   args: Arguments;
   /** Runs at the step's turn, and may give the arguments that are known only then. */
   prepare?(): Promise<Arguments | undefined>;
-  /** Sees the reply, and may fail the step by throwing. */
-  inspect?(reply: Reply): void;
+  /** Sees the tool's data, and may fail the step by throwing. */
+  inspect?(data: StepData): void;
 }
 
 export interface StepsOutcome {
-  /** The replies of the steps that succeeded, in order. */
-  replies: Reply[];
+  /** Those of the steps that succeeded, in order. */
+  results: ToolResult[];
   /** Why the step after them failed, if one did. */
   failure?: Failure;
-}
-
-export interface StepsOptions {
-  /** Lets the steps outlive the call that started them, until this is aborted. */
-  signal?: AbortSignal;
-  onDone?(index: number, reply: Reply): void;
-  onTab?(tab: Tab): void;
 }
 
 /** The one runner of several calls: in order, through the one call path, stopping at the first failure. */
 export async function runSteps(
   context: ToolContext,
   steps: readonly Step[],
-  { signal, onDone, onTab }: StepsOptions = {},
+  options: StepOptions & { onDone?(index: number): void } = {},
 ): Promise<StepsOutcome> {
-  const replies: Reply[] = [];
+  const results: ToolResult[] = [];
   for (const [index, { tool, args, prepare, inspect }] of steps.entries()) {
     try {
-      const reply = await context.callStep(tool, { ...args, ...(await prepare?.()) }, { signal, onTab });
-      inspect?.(reply);
-      replies.push(reply);
-      onDone?.(index, reply);
+      const result = await context.callStep(tool, { ...args, ...(await prepare?.()) }, options);
+      inspect?.(result.data);
+      results.push(result);
+      options.onDone?.(index);
     } catch (error) {
-      return { replies, failure: toFailure(error) };
+      return { results, failure: advised(error) };
     }
   }
-  return { replies };
+  return { results };
 }

@@ -1,9 +1,8 @@
-import { type CatalogEntry, loadCatalog } from "../definition/catalog.ts";
+import type { CatalogEntry } from "../definition/catalog.ts";
+import { DEFAULT_WAIT_MS, MAX_WAIT_MS } from "../definition/catalog.ts";
 import type { Arguments } from "../definition/define-tool.ts";
 import { respell } from "../definition/spellings.ts";
-
-export const DEFAULT_WAIT_MS = 10_000;
-export const MAX_WAIT_MS = 600_000;
+import { loadCatalog } from "./load-catalog.ts";
 
 let catalog: Promise<CatalogEntry[]> | undefined;
 

@@ -1,55 +1,97 @@
 import { outcomeUnknown, wasCutOff } from "../../lib/actions/action.ts";
 import { Deadline, raceSignal } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
-import { CdpError } from "../../lib/chromium/cdp/session.ts";
-import { parseArguments } from "../definition/arguments.ts";
-import type { Arguments, Caller, Reply, Tool, ToolContext } from "../definition/define-tool.ts";
-import { withoutPasswords } from "../features/mask-passwords.ts";
-import type { Session, TabChoice } from "../session/session.ts";
+import { chromeFailure } from "../../lib/chromium/failure.ts";
+import { firstRef, fullShape, parseArguments } from "../definition/arguments.ts";
+import { DEFAULT_WAIT_MS } from "../definition/catalog.ts";
+import type {
+  Arguments,
+  Caller,
+  StepData,
+  StepOptions,
+  Tool,
+  ToolContext,
+  ToolResult,
+} from "../definition/define-tool.ts";
+import { SessionPasswords } from "../features/passwords.ts";
+import { advised } from "../reply/advice.ts";
+import type { Attachment } from "../reply/present.ts";
+import { presentReply } from "../reply/present.ts";
+import type { Session } from "../session/session.ts";
+import type { TabChoice } from "../session/tabs.ts";
 import { toolNamed } from "../tools/index.ts";
-import { DEFAULT_WAIT_MS } from "./budget.ts";
+import { loadCatalog } from "./load-catalog.ts";
 
 /** After the deadline a tool has this long to say what it knows, such as what is pending. */
 const GRACE_MS = 100;
 
-/** The one way in, for MCP, the terminal, batches and replays alike: validation, the deadline and the tab's queue. */
+interface CallOptions extends Pick<StepOptions, "onTab"> {
+  /** The tool of which this call is a step. */
+  parent?: string;
+  /** The most that its `waitMs` can be. */
+  withinMs?: number;
+  /** How much of its budget went before it got here. */
+  spentMs?: number;
+}
+
+/** The one way in, for MCP and the terminal alike. */
 export async function callTool(
+  session: Session,
+  name: string,
+  args: Arguments,
+  caller: Caller,
+): Promise<Omit<ToolResult, "data">> {
+  const spentMs = caller.madeAt ? Date.now() - caller.madeAt : 0;
+  const passwords = session.feature(SessionPasswords);
+  try {
+    const { reply, attachments } = await dispatch(session, name, args, caller, { spentMs });
+    return { reply: passwords.maskInUrls(reply), attachments };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw Failure.fromData(passwords.maskInUrls(advised(error).toData()));
+  }
+}
+
+/** Validates a call, gives it its deadline, runs it and words its result. Steps come through here too. */
+export async function dispatch(
   session: Session,
   name: string,
   given: Arguments,
   caller: Caller,
-  withinMs = Infinity,
-): Promise<Reply> {
+  options: CallOptions,
+): Promise<ToolResult> {
   const tool = toolNamed(name);
   const args = parseArguments(tool, given);
   if (tool.kind === "alias") {
     const { tab, pageIndex, profile, waitMs } = args;
     const passed = Object.entries({ tab, pageIndex, profile, waitMs }).filter(([, value]) => value !== undefined);
-    return callTool(session, tool.to, { ...tool.map(args), ...Object.fromEntries(passed) }, caller, withinMs);
+    return dispatch(session, tool.to, { ...tool.map(args), ...Object.fromEntries(passed) }, caller, options);
   }
+  const { parent, withinMs = Infinity, spentMs, onTab = () => {} } = options;
   const budgetMs = Math.min(
     (args.waitMs as number | undefined) ?? tool.waitMs ?? DEFAULT_WAIT_MS,
     Math.floor(withinMs),
   );
-  using deadline = new Deadline(
-    budgetMs,
-    caller.signal,
-    caller.madeAt && !caller.nested ? Date.now() - caller.madeAt : 0,
-  );
+  using deadline = new Deadline(budgetMs, caller.signal, spentMs);
   deadline.check();
-  const { settings, desktop } = session.client;
+  const attachments: Attachment[] = [];
   let hasRunSteps = false;
   const context: ToolContext = {
     session,
-    settings,
-    desktop,
+    settings: session.client.settings,
+    desktop: session.client.desktop,
     deadline,
     caller,
-    // A step with a signal of its own outlives this call, as a replay's steps do.
+    parent,
+    reportsChanges: parent === undefined,
+    onTab,
+    attach: (attachment) => void attachments.push(attachment),
+    catalog: loadCatalog,
+    checkCall,
     callStep(step, stepArgs, { signal, onTab } = {}) {
       hasRunSteps = true;
-      const stepCaller = { ...caller, signal: signal ?? deadline.signal, nested: true, onTab };
-      return callTool(session, step, stepArgs, stepCaller, signal ? Infinity : deadline.remainingMs);
+      const stepOptions = { parent: tool.name, onTab, withinMs: signal ? Infinity : deadline.remainingMs };
+      return dispatch(session, step, stepArgs, { ...caller, signal: signal ?? deadline.signal }, stepOptions);
     },
   };
   const overdue = new AbortController();
@@ -59,34 +101,34 @@ export async function callTool(
   };
   deadline.signal.addEventListener("abort", startGrace);
   try {
-    const outcome = raceSignal(run(tool, context, args), overdue.signal);
-    return await (caller.nested ? outcome : withoutPasswords(session, outcome));
+    const data = (await raceSignal(run(tool, context, args), overdue.signal)) as StepData;
+    return { data, reply: presentReply(tool.present?.(data) ?? data), attachments };
   } catch (error) {
-    if (deadline.hasSentInput && wasCutOff(error)) throw outcomeUnknown(error);
-    if (hasRunSteps && error === overdue.signal.reason) throw outcomeUnknown(error);
-    if (!(error instanceof CdpError)) throw error;
-    throw new Failure("chrome_failed", `Chrome refused: ${error.message}.`, "Look at the page, and try again.", {
-      cause: error,
-    });
+    if ((deadline.hasSentInput && wasCutOff(error)) || (hasRunSteps && error === overdue.signal.reason))
+      throw outcomeUnknown(error);
+    throw chromeFailure(error);
   } finally {
     deadline.signal.removeEventListener("abort", startGrace);
     clearTimeout(timer);
   }
 }
 
-async function run(tool: Exclude<Tool, { kind: "alias" }>, context: ToolContext, args: Arguments): Promise<Reply> {
+function checkCall(name: string, given: Arguments): ReturnType<ToolContext["checkCall"]> {
+  const named = toolNamed(name);
+  const tool = named.kind === "alias" ? toolNamed(named.to) : named;
+  return { tool, takesTab: "tab" in fullShape(named), args: parseArguments(named, given) };
+}
+
+/** A page tool runs in its tab's queue. */
+async function run(tool: Exclude<Tool, { kind: "alias" }>, context: ToolContext, args: Arguments): Promise<object> {
   if (tool.kind === "plain") return tool.run(context, args);
   const { session, deadline } = context;
-  const fields = args.fields as { ref?: string }[] | undefined;
-  const tab = await session.chooseTab(
-    { ...(args as TabChoice), ref: (args.ref as string | undefined) ?? fields?.[0]?.ref },
-    deadline,
-  );
-  context.caller.onTab?.(tab);
-  const work = (): Promise<Reply> => {
+  const tab = await session.chooseTab({ ...(args as TabChoice), ref: firstRef(args) }, deadline);
+  context.onTab(tab);
+  const work = (): Promise<object> => {
     deadline.waitingFor = "";
-    const refusal = tab.refusalOf(tab.url);
-    if (refusal) throw refusal;
+    const forbidden = tab.policyError(tab.url);
+    if (forbidden) throw forbidden;
     return tool.run({ ...context, tab }, args);
   };
   if (tool.unqueued) return work();

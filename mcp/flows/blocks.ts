@@ -3,9 +3,10 @@ import { Failure } from "../../lib/base/failure.ts";
 import { shorten } from "../../lib/base/text.ts";
 import { QUERY_FIELDS } from "../../lib/page-api/types.ts";
 import { longText } from "../definition/arguments.ts";
-import type { Arguments, Reply } from "../definition/define-tool.ts";
+import type { Arguments, StepData } from "../definition/define-tool.ts";
 import type { Step } from "../definition/steps.ts";
-import { flowSteps, planStep, type Scene } from "./flow-steps.ts";
+import type { Reply } from "../reply/present.ts";
+import { flowSteps, planStep, type RunContext } from "./flow-steps.ts";
 import type { Part } from "./run.ts";
 
 /** The blocks of an orchestration, and the calls that each stands for. */
@@ -85,19 +86,19 @@ export function limitStepsInAll(blocks: unknown, context: z.core.$RefinementCtx)
 export type Block = z.output<typeof anyBlock>;
 type Assertion = z.output<typeof assertion>;
 
-export function planBlock(given: Block, scene: Scene): Part {
-  return { parts: partsOf(given, scene), continueOnError: given.continueOnError, title: given.type };
+export function planBlock(given: Block, runContext: RunContext): Part {
+  return { parts: partsOf(given, runContext), continueOnError: given.continueOnError, title: given.type };
 }
 
-function partsOf(given: Block, scene: Scene): Part[] {
-  const { stage, stepWaitMs } = scene;
+function partsOf(given: Block, runContext: RunContext): Part[] {
+  const { tabs, stepWaitMs } = runContext;
   const call = (tool: string, args: Arguments, inspect?: Step["inspect"]): Step =>
-    stage.place({ tool, args, inspect }, stepWaitMs);
+    tabs.place({ tool, args, inspect }, stepWaitMs);
   const afterWait = (wait: Arguments, tool: string, args: Arguments): Part[] => [
     { steps: [call("browser_wait_for", wait), call(tool, args)] },
   ];
-  const follow = ({ tab }: Reply): void => stage.moveTo(tab as string);
-  const inner = (one: Block): Part => planBlock(one, scene);
+  const follow = ({ tab }: StepData): void => tabs.moveTo(tab);
+  const inner = (one: Block): Part => planBlock(one, runContext);
   switch (given.type) {
     case "wait_for_then_click":
       return afterWait(given.args.wait, "browser_click", given.args.click);
@@ -106,7 +107,7 @@ function partsOf(given: Block, scene: Scene): Part[] {
     case "wait_for_then_press_key":
       return afterWait(given.args.wait, "browser_press_key", given.args.pressKey);
     case "run_replay_sequence":
-      return [{ steps: given.args.steps.map((step) => planStep(step, scene)) }];
+      return [{ steps: given.args.steps.map((step) => planStep(step, runContext)) }];
     case "assert_query": {
       const { query, assertions, assert: short } = given.args;
       const all: Assertion[] = short
@@ -129,8 +130,8 @@ function partsOf(given: Block, scene: Scene): Part[] {
     case "select_page_then_run":
       return [{ steps: [call("browser_select_page", given.args.select, follow)] }, inner(given.args.run)];
     case "close_page_then_continue": {
-      const leave = ({ closed, current }: Reply): void => {
-        if (closed === stage.tabId) stage.moveTo(current as string | undefined);
+      const leave = ({ closed, current }: StepData): void => {
+        if (closed === tabs.tabId) tabs.moveTo(current);
       };
       return [{ steps: [call("browser_close", given.args.close, leave)] }];
     }

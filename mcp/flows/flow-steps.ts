@@ -1,26 +1,26 @@
 import { z } from "zod";
 import { Failure } from "../../lib/base/failure.ts";
 import { MASK } from "../../lib/secrets/redact.ts";
-import { namesElement } from "../../lib/snapshot/locate.ts";
+import { namesElement } from "../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../definition/arguments.ts";
 import type { Arguments } from "../definition/define-tool.ts";
 import { respell } from "../definition/spellings.ts";
 import type { Step } from "../definition/steps.ts";
 import type { Placeholders } from "./placeholders.ts";
-import type { Stage } from "./stage.ts";
+import type { RunTabs } from "./run-tabs.ts";
 
 /** The steps of a recording, and the call that each stands for. */
 
 export const MAX_STEPS = 1000;
 
-export interface Scene {
-  stage: Stage;
+export interface RunContext {
+  tabs: RunTabs;
   placeholders: Placeholders;
   /** The time for each step that states none. */
   stepWaitMs?: number;
 }
 
-type Planner = (args: Arguments, place: Arguments, scene: Scene) => Step;
+type Planner = (args: Arguments, place: Arguments, runContext: RunContext) => Step;
 
 const onElement =
   (tool: string): Planner =>
@@ -54,20 +54,20 @@ const PLANNERS = {
   set_file_input: withFiles("browser_set_file_input"),
   drag_files: withFiles("browser_drag_files"),
   wait_for: onElement("browser_wait_for"),
-  navigate: (args, _place, { stage }) => ({
+  navigate: (args, _place, { tabs }) => ({
     tool: "browser_open",
     args: { ...args, url: unmasked(args.url) },
-    inspect: ({ tab }) => stage.moveTo(tab as string),
+    inspect: ({ tab }) => tabs.moveTo(tab),
   }),
-  dialog: (args, _place, { stage, stepWaitMs }) => ({
+  dialog: (args, _place, { tabs, stepWaitMs }) => ({
     tool: "browser_dialog",
     args,
-    prepare: () => stage.awaitDialog(stepWaitMs),
+    prepare: () => tabs.awaitDialog(stepWaitMs),
   }),
-  switch_tab({ index, ...args }, _place, { stage, stepWaitMs }) {
+  switch_tab({ index, ...args }, _place, { tabs, stepWaitMs }) {
     if (!Number.isInteger(index) || (index as number) < 0)
       throw new Failure("invalid_argument", "switch_tab needs an index.", "0 is the first tab, 1 its first popup.");
-    return { tool: "browser_select_page", args, prepare: () => stage.switchTo(index as number, stepWaitMs) };
+    return { tool: "browser_select_page", args, prepare: () => tabs.switchTo(index as number, stepWaitMs) };
   },
 } satisfies Record<string, Planner>;
 
@@ -98,6 +98,9 @@ export const flowSteps = z.array(z.preprocess(respelled, flowStep)).min(1).max(M
 
 export type FlowStep = z.output<typeof flowStep>;
 
-export function planStep({ type, args, pageId, timestamp: _timestamp, ...place }: FlowStep, scene: Scene): Step {
-  return scene.stage.place((PLANNERS[type] as Planner)(args, place, scene), scene.stepWaitMs, pageId);
+export function planStep(
+  { type, args, pageId, timestamp: _timestamp, ...place }: FlowStep,
+  runContext: RunContext,
+): Step {
+  return runContext.tabs.place((PLANNERS[type] as Planner)(args, place, runContext), runContext.stepWaitMs, pageId);
 }

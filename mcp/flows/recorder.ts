@@ -1,17 +1,16 @@
 import { Deadline, endsWithin } from "../../lib/base/deadline.ts";
 import { ignore } from "../../lib/base/failure.ts";
-import { projectionOf } from "../../lib/chromium/driver/geometry.ts";
-import { frameSelectorOf, type Happening, outermostFrame, TabWatch } from "../../lib/chromium/inspect/recorder.ts";
+import type { RecordedEvent } from "../../lib/chromium/inspect/recorder.ts";
+import { frameSelectorOf, outermostFrame, TabRecorder } from "../../lib/chromium/inspect/recorder.ts";
+import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { Named, RecordedAction, Report } from "../../lib/page-api/recorder.ts";
 import type { Point } from "../../lib/page-api/types.ts";
 import { isCredentialName, maskPasswordsInAddresses, maskUrl } from "../../lib/secrets/redact.ts";
-import { inspect } from "../../lib/snapshot/read.ts";
-import type { Tab } from "../../lib/tab/tab.ts";
 import type { World } from "../../lib/tab/world.ts";
 import { TAB_CLOSED_WARNING } from "./describe-step.ts";
 import { Recording } from "./recording.ts";
 
-const PAGE_PATIENCE_MS = 3000;
+const PAGE_TIMEOUT_MS = 3000;
 /** A page that goes back in its history on a click does so at once; a person takes longer to reach the button. */
 const OWN_TRAVERSAL_MS = 500;
 
@@ -21,17 +20,17 @@ export class Recorder {
   readonly id: string;
   /** Where the tab was when the recording began. */
   readonly url: string | undefined;
-  readonly #watches: TabWatch[] = [];
-  readonly #chores = new Set<Promise<unknown>>();
-  #current: Tab;
+  readonly #tabs: TabRecorder[] = [];
+  readonly #tasks = new Set<Promise<unknown>>();
+  #current: ChromiumTab;
   #actedAt = -Infinity;
   #stopping: Promise<void> | undefined;
   #ended = false;
 
-  constructor(id: string, tab: Tab) {
+  constructor(id: string, tab: ChromiumTab) {
     this.id = id;
     this.#current = tab;
-    this.url = tab.url.startsWith("http") ? this.#address(tab, tab.url) : undefined;
+    this.url = tab.url.startsWith("http") ? this.#maskedUrl(tab, tab.url) : undefined;
   }
 
   get isRecording(): boolean {
@@ -40,76 +39,76 @@ export class Recorder {
 
   async start(deadline: Deadline): Promise<void> {
     const tab = this.#current;
-    await tab.ask(deadline, () => this.#follow(tab));
+    await tab.race(deadline, () => this.#follow(tab));
     await this.caughtUp();
   }
 
   /** Resolves once all that the pages have done so far is in the recording. */
   async caughtUp(): Promise<void> {
-    await endsWithin(PAGE_PATIENCE_MS, Promise.all(this.#watches.map((watch) => watch.drain())));
-    await Promise.all(this.#chores);
+    await endsWithin(PAGE_TIMEOUT_MS, Promise.all(this.#tabs.map((followed) => followed.drain())));
+    await Promise.all(this.#tasks);
   }
 
   stop(): Promise<void> {
     const stop = async (): Promise<void> => {
-      await endsWithin(PAGE_PATIENCE_MS, Promise.all(this.#watches.map((watch) => watch.stop())));
+      await endsWithin(PAGE_TIMEOUT_MS, Promise.all(this.#tabs.map((followed) => followed.stop())));
       this.#ended = true;
-      await Promise.all(this.#chores);
+      await Promise.all(this.#tasks);
     };
     this.#stopping ??= stop();
     return this.#stopping;
   }
 
-  #follow(tab: Tab): Promise<void> {
-    const watch = new TabWatch(tab, (happening) => this.#ended || this.#note(tab, happening));
-    this.#watches.push(watch);
-    void tab.session.closed.then(() => {
-      if (!this.isRecording || this.#watches.some((other) => !other.tab.session.isClosed)) return;
+  #follow(tab: ChromiumTab): Promise<void> {
+    const followed = new TabRecorder(tab, (event) => this.#ended || this.#note(tab, event));
+    this.#tabs.push(followed);
+    tab.on("close", () => {
+      if (!this.isRecording || this.#tabs.some((other) => !other.tab.isClosed)) return;
       this.recording.warn(TAB_CLOSED_WARNING);
       void this.stop();
     });
-    return watch.start();
+    return followed.start();
   }
 
-  #note(tab: Tab, happening: Happening): void {
+  #note(tab: ChromiumTab, event: RecordedEvent): void {
     const { recording } = this;
-    if (happening.kind === "popup") this.#follow(happening.tab).catch(ignore);
-    else if (happening.kind === "chooser") recording.noteChooser();
-    else if (happening.kind === "page") this.#noteReport(happening.world, happening.report);
-    else if (happening.kind === "dialog") {
-      const { accepted, message } = happening;
-      const isSecret = happening.text !== undefined && isCredentialName(message.replace(/\W+/g, "-"));
+    if (event.kind === "popup") this.#follow(event.tab).catch(ignore);
+    else if (event.kind === "chooser") recording.noteChooser();
+    else if (event.kind === "page") this.#noteReport(tab, event.world, event.report);
+    else if (event.kind === "dialog") {
+      const { accepted, message } = event;
+      const isSecret = event.text !== undefined && isCredentialName(message.replace(/\W+/g, "-"));
       if (isSecret) recording.warn("The answer to a prompt for a secret is left out.");
-      const args = { action: accepted ? "accept" : "dismiss", text: isSecret ? undefined : happening.text };
+      const args = { action: accepted ? "accept" : "dismiss", text: isSecret ? undefined : event.text };
       this.#add(tab, { type: "dialog", args });
     } else {
-      const { how, url } = happening;
+      const { how, url } = event;
       const followsInput = tab.action
         ? tab.action.inputsSent > 0
         : performance.now() - this.#actedAt < OWN_TRAVERSAL_MS;
       if (how === "history" && followsInput) return;
       if (!url.startsWith("http")) return;
-      this.#add(tab, { type: "navigate", args: how === "reload" ? { go: how } : { url: this.#address(tab, url) } });
+      this.#add(tab, { type: "navigate", args: how === "reload" ? { go: how } : { url: this.#maskedUrl(tab, url) } });
     }
   }
 
-  #noteReport(world: World, report: Report): void {
+  #noteReport(tab: ChromiumTab, world: World, report: Report): void {
     if (report.kind === "warning") this.recording.warn(report.message);
     else if (report.kind === "clicks") this.recording.joinClicks(report.count);
-    else if (report.kind === "inspect") this.#later((deadline) => this.#inspect(world, report.whole, deadline));
+    else if (report.kind === "inspect") this.#later((deadline) => this.#inspect(tab, world, report.whole, deadline));
     else {
       this.#actedAt = performance.now();
-      if (!this.#add(world.tab, report, URL.parse(world.frame.url)?.origin)) return;
+      if (!this.#add(tab, report, URL.parse(world.frame.url)?.origin)) return;
       const { on, onto, args } = report;
-      if (on) this.#later((deadline) => addFrame(world, on, deadline));
-      for (const named of [on, onto]) if (named) this.#later(() => keepToDocument(world, named));
-      if (args?.actions) this.#later((deadline) => toTabPixels(world, args.actions as Partial<Point>[], deadline));
+      if (on) this.#later((deadline) => addFrame(tab, world, on, deadline));
+      for (const named of [on, onto]) if (named) this.#later(() => keepToDocument(tab, world, named));
+      if (args?.actions) this.#later((deadline) => toTabPixels(tab, world, args.actions as Partial<Point>[], deadline));
     }
   }
 
-  #add(tab: Tab, action: RecordedAction, origin?: string): boolean {
+  #add(tab: ChromiumTab, action: RecordedAction, origin?: string): boolean {
     const { recording } = this;
-    const index = this.#watches.findIndex((watch) => watch.tab === tab);
+    const index = this.#tabs.findIndex((followed) => followed.tab === tab);
     if (tab !== this.#current && !recording.isFull) recording.add({ type: "switch_tab", args: { index } });
     this.#current = tab;
     if (!recording.isFull) return recording.add(action, origin);
@@ -118,50 +117,55 @@ export class Recorder {
     return false;
   }
 
-  #address(tab: Tab, url: string): string {
-    const passwords = [tab, ...this.#watches.map((watch) => watch.tab)].flatMap((one) => one.passwords.all);
+  #maskedUrl(tab: ChromiumTab, url: string): string {
+    const passwords = [tab, ...this.#tabs.map((followed) => followed.tab)].flatMap((one) => one.passwords.all);
     const masked = maskPasswordsInAddresses(maskUrl(url), passwords);
     if (masked.includes("***")) this.recording.warn(`Fill in the masked part of ${masked} before a replay.`);
     return masked;
   }
 
-  async #inspect(world: World, whole: boolean, deadline: Deadline): Promise<void> {
+  async #inspect(tab: ChromiumTab, world: World, whole: boolean, deadline: Deadline): Promise<void> {
     // Any call tells the document its key, which it needs before the recorder has it rendered.
-    await Promise.all([world.call(deadline, "title"), inspect(world, deadline, whole)]);
+    await Promise.all([world.call(deadline, "title"), world.discover(deadline, whole)]);
     // A click may remove its own frame, so the frame is named beforehand.
-    await frameSelectorOf(world.frame, world.tab, deadline);
+    await frameSelectorOf(world.frame, tab, deadline);
   }
 
   /** Work that a report leads to. The page may have gone by then, and the step stays as it was reported. */
   #later(work: (deadline: Deadline) => Promise<void>): void {
     const run = async (): Promise<void> => {
-      using deadline = new Deadline(PAGE_PATIENCE_MS);
+      using deadline = new Deadline(PAGE_TIMEOUT_MS);
       await deadline.race(work(deadline)).catch(ignore);
     };
-    const chore = run().finally(() => this.#chores.delete(chore));
-    this.#chores.add(chore);
+    const task = run().finally(() => this.#tasks.delete(task));
+    this.#tasks.add(task);
   }
 }
 
-async function addFrame({ frame, tab }: World, { place }: Named, deadline: Deadline): Promise<void> {
+async function addFrame(tab: ChromiumTab, { frame }: World, { place }: Named, deadline: Deadline): Promise<void> {
   place.frameSelector = await frameSelectorOf(frame, tab, deadline);
 }
 
 /** A name is sought in every frame, and a selector only until a document has it. */
-async function keepToDocument(world: World, { place, ownDocument }: Named): Promise<void> {
+async function keepToDocument(tab: ChromiumTab, world: World, { place, ownDocument }: Named): Promise<void> {
   if (place.selector !== undefined) return;
   const scope = outermostFrame(world.frame);
-  const others = world.tab.frames
-    .worlds()
-    .filter((other) => other !== world && (!scope || outermostFrame(other.frame) === scope));
+  const others = tab.frames.worlds.filter(
+    (other) => other !== world && (!scope || outermostFrame(other.frame) === scope),
+  );
   const check = async (other: World): Promise<void> => {
     if ((await other.send("locate", place)).count) Object.assign(place, ownDocument);
   };
   await Promise.allSettled(others.map(check));
 }
 
-async function toTabPixels({ tab, frame }: World, actions: Partial<Point>[], deadline: Deadline): Promise<void> {
-  const { toTab } = await projectionOf(tab, frame, deadline);
+async function toTabPixels(
+  tab: ChromiumTab,
+  { frame }: World,
+  actions: Partial<Point>[],
+  deadline: Deadline,
+): Promise<void> {
+  const { toTab } = await tab.projectionOf(frame, deadline);
   for (const action of actions.filter(({ x }) => x !== undefined)) {
     const { x, y } = toTab(action as Point);
     Object.assign(action, { x: Math.max(0, Math.round(x)), y: Math.max(0, Math.round(y)) });

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { FailureData } from "../../lib/base/failure.ts";
 import type { ToolContext } from "../definition/define-tool.ts";
 import { runSteps, type Step } from "../definition/steps.ts";
-import type { Scene } from "./flow-steps.ts";
+import type { RunContext } from "./flow-steps.ts";
 
 /** Calls, or smaller parts, that end at their first failure. With `continueOnError`, what follows runs all the same. */
 export type Part = ({ steps: Step[] } | { parts: Part[] }) & { continueOnError?: boolean; title?: string };
@@ -18,7 +18,7 @@ const MAX_DOWNLOADS = 20;
 /** A replay or an orchestration, which goes on after the call that started it. */
 export class Run extends EventEmitter<{ done: [index: number, title: string | undefined] }> {
   readonly id: string;
-  readonly scene: Scene;
+  readonly runContext: RunContext;
   readonly count: number;
   readonly ended: Promise<void>;
   readonly failures: RunFailure[] = [];
@@ -27,10 +27,10 @@ export class Run extends EventEmitter<{ done: [index: number, title: string | un
   completed = 0;
 
   /** `units` are what the run counts: a replay's steps, or an orchestration's blocks. */
-  constructor(id: string, context: ToolContext, scene: Scene, units: Part[]) {
+  constructor(id: string, context: ToolContext, runContext: RunContext, units: Part[]) {
     super();
     this.id = id;
-    this.scene = scene;
+    this.runContext = runContext;
     this.count = units.length;
     this.ended = this.#runAll(context, units).then((status) => {
       this.status = status;
@@ -38,16 +38,16 @@ export class Run extends EventEmitter<{ done: [index: number, title: string | un
   }
 
   cancel(): void {
-    this.scene.stage.stopping.abort();
+    this.runContext.tabs.stopping.abort();
   }
 
   async #runAll(context: ToolContext, units: Part[]): Promise<RunStatus> {
-    using stage = this.scene.stage;
+    using tabs = this.runContext.tabs;
     for (const [index, unit] of units.entries()) {
       if (await this.#runPart(context, unit, index)) {
         this.completed++;
         this.emit("done", index, unit.title);
-      } else if (stage.stopping.signal.aborted) return "canceled";
+      } else if (tabs.stopping.signal.aborted) return "canceled";
       else if (!unit.continueOnError) return "failed";
     }
     return this.failures.length ? "completed_with_failures" : "completed";
@@ -55,7 +55,7 @@ export class Run extends EventEmitter<{ done: [index: number, title: string | un
 
   /** Returns whether the part succeeded. */
   async #runPart(context: ToolContext, part: Part, index: number): Promise<boolean> {
-    const { signal } = this.scene.stage.stopping;
+    const { signal } = this.runContext.tabs.stopping;
     if ("parts" in part) {
       for (const inner of part.parts) {
         const done = await this.#runPart(context, inner, index);
@@ -63,8 +63,8 @@ export class Run extends EventEmitter<{ done: [index: number, title: string | un
       }
       return true;
     }
-    const { replies, failure } = await runSteps(context, part.steps, { signal });
-    for (const { download } of replies)
+    const { results, failure } = await runSteps(context, part.steps, { signal });
+    for (const download of results.map(({ data }) => data.report?.download))
       if (download && this.downloads.length < MAX_DOWNLOADS) this.downloads.push(download);
     if (!failure) return true;
     // Input that was cut short may have had its effect, which the caller has to know.

@@ -1,5 +1,5 @@
 import { Document, isMap, isScalar, visit } from "yaml";
-import type { Reply } from "../definition/define-tool.ts";
+import type { Reply } from "./present.ts";
 
 const MAX_INLINE_CHARS = 160;
 

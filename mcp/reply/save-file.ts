@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { errorCode } from "../../lib/base/failure.ts";
 import { writeAtomically, writeNewFile } from "../../lib/base/files.ts";
 import { writableFile } from "../../lib/policy/files.ts";
-import type { ToolContext } from "../definition/define-tool.ts";
+import type { Session } from "../session/session.ts";
 
 export interface Destination {
   path?: string;
@@ -15,7 +15,7 @@ export interface Destination {
  * path. Without a path it goes to the session's folder, under `name` with the first free number.
  */
 export function fileSaver(
-  { session, caller }: Pick<ToolContext, "session" | "caller">,
+  { session, caller }: { session: Session; caller: { workingFolder?: string } },
   { path, overwrite }: Destination,
   name: `${string}.${string}`,
 ): (content: string | Uint8Array) => string {
@@ -27,7 +27,7 @@ export function fileSaver(
       else writeNewFile(asked, content);
       return asked;
     }
-    const numbers = session.state(FileNumbers);
+    const numbers = session.feature(FileNumbers);
     for (;;) {
       const numbered = join(session.folder, name.replace(".", `-${++numbers.last}.`));
       try {

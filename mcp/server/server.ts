@@ -6,8 +6,9 @@ import { VERSION } from "../../lib/base/version.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { DaemonClient } from "../daemon/client/client.ts";
 import type { DaemonConnector } from "../daemon/client/connector.ts";
-import { listing, loadCatalog } from "../definition/catalog.ts";
-import type { Reply } from "../definition/define-tool.ts";
+import { listing } from "../definition/catalog.ts";
+import { loadCatalog } from "../dispatch/load-catalog.ts";
+import type { Attachment, Reply } from "../reply/present.ts";
 import { render } from "../reply/render.ts";
 import type { ClientContext, Consent } from "../session/client.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
@@ -80,8 +81,12 @@ export function createMcpServer(backend: McpBackend): Server {
     const heartbeat = setInterval(onProgress, HEARTBEAT_MS);
     try {
       const options = { signal, onProgress, confirm: (question: string) => confirm(question, signal) };
-      const { reply } = await daemon.request("call", { tool: params.name, args: params.arguments ?? {} }, options);
-      return toResult(reply);
+      const { reply, attachments } = await daemon.request(
+        "call",
+        { tool: params.name, args: params.arguments ?? {} },
+        options,
+      );
+      return toResult(reply, attachments);
     } catch (error) {
       return { ...toResult(toFailure(error).toData()), isError: true };
     } finally {
@@ -101,9 +106,8 @@ function settingsOrNone(backend: McpBackend): Partial<Settings> {
   }
 }
 
-function toResult({ image, ...reply }: Reply): CallToolResult {
-  const images = [image ?? []]
-    .flat()
-    .map((data) => ({ type: "image" as const, data: data as string, mimeType: "image/png" }));
-  return { content: [{ type: "text", text: render(reply) }, ...images] };
+function toResult(reply: Reply, attachments: Attachment[] = []): CallToolResult {
+  return {
+    content: [{ type: "text", text: render(reply) }, ...attachments.map((one) => ({ type: "image" as const, ...one }))],
+  };
 }

@@ -1,12 +1,14 @@
 import { Failure } from "../../lib/base/failure.ts";
-import { type Position, takePart } from "../../lib/markup/paging.ts";
-import type { Reply } from "../definition/define-tool.ts";
+import type { Position } from "../../lib/markup/paging.ts";
+import { takePart } from "../../lib/markup/paging.ts";
 
 const MAX_RENDERINGS = 4;
 const MAX_CURSORS = 1000;
 
+/** One reply's worth of a long text, under the reply's key for that text, and a `cursor` if there is more. */
+export type TextPart<Key extends string> = { [key in Key]: string } & { cursor?: string };
+
 interface Cursor extends Position {
-  /** The reply's key for this text, such as `page`. */
   key: string;
   present(line: string): string;
 }
@@ -14,40 +16,42 @@ interface Cursor extends Position {
 /** A session's frozen renderings, which it reads part by part. */
 export class Cursors {
   readonly #cursors = new Map<string, Cursor>();
-  readonly #present: (line: string) => string;
   readonly #nextNumber: () => number;
 
-  constructor(present: (line: string) => string, nextNumber: () => number) {
-    this.#present = present;
+  constructor(nextNumber: () => number) {
     this.#nextNumber = nextNumber;
   }
 
-  /** The first part of rendered lines under `key` and, if there is more, a `cursor`. */
-  start(key: string, lines: readonly string[], maxChars: number, present = this.#present): Reply {
+  /** The first part of rendered lines. `present` gives their controls refs, as they come to be shown. */
+  start<Key extends string>(
+    key: Key,
+    lines: readonly string[],
+    maxChars: number,
+    present: (line: string) => string,
+  ): TextPart<Key> {
     const part = this.#part({ key, lines, index: 0, present }, maxChars);
     const kept = new Set(
       [...new Set([...this.#cursors.values()].map((cursor) => cursor.lines))].slice(-MAX_RENDERINGS),
     );
     for (const [id, cursor] of this.#cursors) if (!kept.has(cursor.lines)) this.#cursors.delete(id);
-    return part;
+    return part as TextPart<Key>;
   }
 
   /** The same for text that holds no controls. */
-  startText(key: string, text: string, maxChars: number): Reply {
-    return text.length <= maxChars ? { [key]: text } : this.start(key, text.split("\n"), maxChars, String);
+  startText<Key extends string>(key: Key, text: string, maxChars: number): TextPart<Key> {
+    return text.length <= maxChars
+      ? ({ [key]: text } as TextPart<Key>)
+      : this.start(key, text.split("\n"), maxChars, String);
   }
 
-  next(id: string, maxChars: number): Reply {
+  next(id: string, maxChars: number): TextPart<string> {
     const cursor = this.#cursors.get(id.trim());
     if (cursor) return this.#part(cursor, maxChars);
-    throw new Failure(
-      "stale_ref",
-      `There is no cursor ${id}; only the last ${MAX_RENDERINGS} long replies can be continued.`,
-      "Take a new browser_snapshot.",
-    );
+    const message = `There is no cursor ${id}; only the last ${MAX_RENDERINGS} long replies can be continued.`;
+    throw new Failure("stale_ref", message, { advice: "snapshotAgain" });
   }
 
-  #part(from: Cursor, maxChars: number): Reply {
+  #part(from: Cursor, maxChars: number): TextPart<string> {
     const { text, next } = takePart(from, maxChars, from.present);
     if (!next) return { [from.key]: text };
     const cursor = `c${this.#nextNumber()}`;

@@ -1,8 +1,10 @@
 import { EventEmitter } from "node:events";
 import type { Deadline } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
+import { Features } from "../../lib/base/features.ts";
 import { makePrivateFolder } from "../../lib/base/files.ts";
 import { log } from "../../lib/base/log.ts";
+import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { FileAccess } from "../../lib/policy/files.ts";
 import { ATTACHED, type AttachTarget, type Toolset } from "../../lib/settings/schema.ts";
 import { refuseUnlessWeb } from "../../lib/snapshot/read.ts";
@@ -12,26 +14,14 @@ import { AllowedDomains } from "../../profiles/identity/allowed-domains.ts";
 import type { Identity } from "../../profiles/identity/identity.ts";
 import { type BrowserPool, type Holder, sourceFor } from "../browsers/browser-pool.ts";
 import type { BrowserSource, HeldBrowser } from "../browsers/held-browser.ts";
-import { TAB_HOOKS } from "../features/tab-hooks.ts";
 import type { ClientContext } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { SessionMemory } from "./memory.ts";
+import type { TabChoice } from "./tabs.ts";
 import { SessionTabs } from "./tabs.ts";
 
-export interface TabChoice {
-  ref?: string;
-  tab?: string;
-  pageIndex?: number;
-  profile?: string;
-}
-
-/** What a toolset keeps for one session. */
-export interface SessionState {
-  /** It holds something that would be lost with the daemon, which an upgrade therefore does not replace. */
-  readonly holdsWork?: boolean;
-  /** Called when the session ends. */
-  end?(): void;
-}
+/** A feature that each tab of a session gets before it runs anything. */
+export type TabFeature = new (tab: ChromiumTab, session: Session) => object;
 
 /** One MCP connection or one terminal session, with its own tabs, refs and settings. */
 export class Session extends EventEmitter<{ ended: [] }> implements Holder {
@@ -46,23 +36,24 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   readonly tabs: SessionTabs;
   lastCallAt = Date.now();
 
-  readonly #states = new Map<unknown, SessionState>();
+  readonly #features: Features<[Session]> = new Features(this as Session);
+  readonly #tabFeatures = new WeakMap<Tab, Features<[never, Session]>>();
   readonly #allowed = new Map<string | undefined, AllowedDomains>();
   #attachedByFlag: AttachTarget | undefined;
   #hasEnded = false;
 
-  constructor(pool: BrowserPool, client: ClientContext) {
+  constructor(pool: BrowserPool, client: ClientContext, tabFeatures: readonly TabFeature[]) {
     super();
     this.pool = pool;
     this.client = client;
     this.memory = new SessionMemory(client.settings.home, client.session.id);
     this.refs = new Refs(() => this.memory.next("ref"), this.memory.last("ref"));
-    this.cursors = new Cursors(this.refs.present, () => this.memory.next("cursor"));
+    this.cursors = new Cursors(() => this.memory.next("cursor"));
     this.tabs = new SessionTabs(
       this.memory,
       this.refs,
-      (tab, held) => {
-        for (const hook of TAB_HOOKS) hook(this, tab, held);
+      (tab) => {
+        for (const Kind of tabFeatures) this.tabFeature(tab, Kind);
       },
       (held) => this.allowedIn(held.source.identity),
     );
@@ -108,13 +99,21 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   }
 
   get holdsWork(): boolean {
-    return this.#states.values().some(({ holdsWork }) => holdsWork);
+    return this.#features.holdsWork;
   }
 
-  /** A toolset's state in this session, made on first use. */
-  state<T extends object>(Kind: new (session: Session) => T): T {
-    if (!this.#states.has(Kind)) this.#states.set(Kind, new Kind(this));
-    return this.#states.get(Kind) as T;
+  feature<T extends object>(Kind: new (session: Session) => T): T {
+    return this.#features.get(Kind);
+  }
+
+  tabFeature<OfTab extends Tab, T extends object>(tab: OfTab, Kind: new (tab: OfTab, session: Session) => T): T {
+    const features = this.#tabFeatures.get(tab) ?? new Features(tab as never, this as Session);
+    if (!this.#tabFeatures.has(tab))
+      this.#tabFeatures.set(
+        tab.on("close", () => features.dispose()),
+        features,
+      );
+    return features.get(Kind);
   }
 
   /** The domains that this session's agent may visit in an identity, or in a browser that is none. */
@@ -143,17 +142,17 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   }
 
   /** The tab that was selected last in the current identity. */
-  get selectedTab(): Tab | undefined {
+  get selectedTab(): ChromiumTab | undefined {
     return this.tabs.selectedIn(sourceFor(this.identityName, this.client).key);
   }
 
-  select(tab: Tab): void {
+  select(tab: ChromiumTab): void {
     const { source } = this.tabs.select(tab);
     if (source.name !== this.identityName) this.memory.update({ identity: source.name });
   }
 
   /** `id` is that of a tab whose place the new one takes. */
-  async openTab(deadline: Deadline, id?: string): Promise<Tab> {
+  async openTab(deadline: Deadline, id?: string): Promise<ChromiumTab> {
     const held = await this.browser(deadline);
     deadline.waitingFor = "a new tab";
     const tab = await held.browser.open(this.tabs.hostIn(held, id), deadline);
@@ -162,13 +161,13 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   }
 
   /** The tab that a call names, if it names one. A person's tab is attached to when it is first used. */
-  async namedTab({ ref, tab, pageIndex, profile }: TabChoice, deadline: Deadline): Promise<Tab | undefined> {
+  async namedTab({ ref, tab, pageIndex, profile }: TabChoice, deadline: Deadline): Promise<ChromiumTab | undefined> {
     if (profile !== undefined) this.useIdentity(profile);
     if (tab !== undefined && pageIndex !== undefined) {
       throw new Failure("invalid_argument", "Both a tab's id and pageIndex are given.", "Pass one of them.");
     }
     if (tab === undefined && pageIndex === undefined)
-      return ref === undefined ? undefined : this.refs.element(ref).world.tab;
+      return ref === undefined ? undefined : this.tabs.get(this.refs.element(ref).world.tab.id);
     const own = tab === undefined ? undefined : this.tabs.get(tab);
     if (own?.owner === "user") refuseUnlessWeb(own);
     if (own) return own;
@@ -182,7 +181,7 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     return entry.held.browser.attach(this.tabs.hostIn(entry.held, entry.id), entry.targetId, deadline);
   }
 
-  async chooseTab(choice: TabChoice, deadline: Deadline): Promise<Tab> {
+  async chooseTab(choice: TabChoice, deadline: Deadline): Promise<ChromiumTab> {
     const tab = (await this.namedTab(choice, deadline)) ?? this.selectedTab;
     if (!tab) throw this.tabs.missing(undefined);
     this.tabs.refuseIfSelectionLost(choice);
@@ -199,7 +198,7 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   async end(): Promise<void> {
     this.#hasEnded = true;
     this.emit("ended");
-    for (const state of this.#states.values()) state.end?.();
+    this.#features.dispose();
     await this.closeBrowsers().catch((error: unknown) => log("could not close a session's browsers", error));
   }
 

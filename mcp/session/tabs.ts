@@ -1,16 +1,23 @@
 import { endsWithin } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
+import type { TabHost } from "../../lib/chromium/browser/browser.ts";
+import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { Refs } from "../../lib/tab/refs.ts";
-import type { Tab, TabHost } from "../../lib/tab/tab.ts";
 import type { AllowedDomains } from "../../profiles/identity/allowed-domains.ts";
 import type { HeldBrowser } from "../browsers/held-browser.ts";
 import type { SessionMemory } from "./memory.ts";
-import type { TabChoice } from "./session.ts";
 
 export const MAX_TABS = 50;
 const MAX_LISTED_IDS = 10_000;
-const CLOSE_PATIENCE_MS = 2000;
+const CLOSE_TIMEOUT_MS = 2000;
 const RESTARTED = "The daemon has restarted, and this session's tabs are gone.";
+
+export interface TabChoice {
+  ref?: string;
+  tab?: string;
+  pageIndex?: number;
+  profile?: string;
+}
 
 export interface ListedTab {
   id: string;
@@ -18,62 +25,63 @@ export interface ListedTab {
   url: string;
   held: HeldBrowser;
   /** Undefined for a person's tab that the session has not used. */
-  tab: Tab | undefined;
+  tab: ChromiumTab | undefined;
 }
 
 /** A session's tabs, across its identities, and which is selected. */
 export class SessionTabs {
   readonly #memory: SessionMemory;
   readonly #refs: Refs;
-  readonly #onTab: (tab: Tab, held: HeldBrowser) => void;
+  readonly #onTab: (tab: ChromiumTab) => void;
   readonly #allowedIn: (held: HeldBrowser) => AllowedDomains;
-  readonly #tabs = new Map<Tab, HeldBrowser>();
+  readonly #tabs = new Map<ChromiumTab, HeldBrowser>();
   /** By the key of the browser. */
-  readonly #selected = new Map<string, Tab>();
+  readonly #selected = new Map<string, ChromiumTab>();
   /** The ids under which a person's pages have been listed, by target. */
   readonly #personsIds = new Map<string, string>();
-  readonly #closing = new WeakSet<Tab>();
+  readonly #closing = new WeakSet<ChromiumTab>();
   /** The selected tab, if it went without the session closing it. */
   #lost: { id: string; reason: Failure } | undefined;
   /** Why all of a browser's tabs went, until a reply has said so. */
-  #untoldLoss: string | undefined;
+  #unreportedLoss: string | undefined;
 
   constructor(
     memory: SessionMemory,
     refs: Refs,
-    onTab: (tab: Tab, held: HeldBrowser) => void,
+    onTab: (tab: ChromiumTab) => void,
     allowedIn: (held: HeldBrowser) => AllowedDomains,
   ) {
     this.#allowedIn = allowedIn;
     this.#memory = memory;
     this.#refs = refs;
     this.#onTab = onTab;
-    if (memory.lostTabs) this.#untoldLoss = RESTARTED;
+    if (memory.lostTabs) this.#unreportedLoss = RESTARTED;
   }
 
-  get all(): Tab[] {
-    return [...this.#tabs.keys()].filter(({ session }) => !session.isClosed);
+  get all(): ChromiumTab[] {
+    return [...this.#tabs.keys()].filter(({ isClosed }) => !isClosed);
   }
 
   get isSelectionLost(): boolean {
     return this.#lost !== undefined;
   }
 
-  get(id: string): Tab | undefined {
+  get(id: string): ChromiumTab | undefined {
     return this.all.findLast((tab) => tab.id === id);
   }
 
-  browserOf(tab: Tab): HeldBrowser | undefined {
-    return this.#tabs.get(tab);
+  browserOf(tab: ChromiumTab): HeldBrowser {
+    const held = this.#tabs.get(tab);
+    if (!held) throw this.missing(tab.id);
+    return held;
   }
 
-  selectedIn(browserKey: string): Tab | undefined {
+  selectedIn(browserKey: string): ChromiumTab | undefined {
     return this.#selected.get(browserKey);
   }
 
-  select(tab: Tab): HeldBrowser {
-    const held = this.#tabs.get(tab);
-    if (!held) throw this.missing(tab.id);
+  select(tab: ChromiumTab): HeldBrowser {
+    const held = this.browserOf(tab);
     this.#selected.set(held.source.key, tab);
     this.#lost = undefined;
     return held;
@@ -123,20 +131,20 @@ export class SessionTabs {
         this.#tabs.set(tab, held);
         this.#memory.lostTabs = false;
         this.#memory.update({ hadTabs: true });
-        void tab.session.closed.then((reason) => this.#remove(tab, held, reason));
-        this.#onTab(tab, held);
+        tab.on("close", (reason) => this.#remove(tab, held, reason));
+        this.#onTab(tab);
       },
     };
   }
 
-  async close(tab: Tab): Promise<void> {
+  async close(tab: ChromiumTab): Promise<void> {
     this.#closing.add(tab);
-    await tab.browser.close(tab);
+    await this.#tabs.get(tab)?.browser.close(tab);
   }
 
   async closeAllIn(held: HeldBrowser): Promise<void> {
     const tabs = this.all.filter((tab) => this.#tabs.get(tab) === held);
-    await endsWithin(CLOSE_PATIENCE_MS, Promise.all(tabs.map((tab) => this.close(tab))));
+    await endsWithin(CLOSE_TIMEOUT_MS, Promise.all(tabs.map((tab) => this.close(tab))));
     this.#lost = undefined;
   }
 
@@ -145,9 +153,9 @@ export class SessionTabs {
     if (this.#lost?.id === id) this.#lost = undefined;
   }
 
-  takeUntoldLoss(): string | undefined {
-    const loss = this.#untoldLoss;
-    this.#untoldLoss = undefined;
+  takeUnreportedTabLoss(): string | undefined {
+    const loss = this.#unreportedLoss;
+    this.#unreportedLoss = undefined;
     if (loss && this.#tabs.size === 0) this.#memory.update({ hadTabs: false });
     return loss;
   }
@@ -162,7 +170,11 @@ export class SessionTabs {
     const lost = this.#lost;
     if (lost && (id === undefined || id === lost.id)) {
       this.#lost = undefined;
-      return new Failure(lost.reason.code, `${lost.id} is gone. ${lost.reason.message}`, lost.reason.next);
+      return new Failure(
+        lost.reason.code,
+        `${lost.id} is gone. ${lost.reason.message}`,
+        lost.reason.advice ?? lost.reason.next,
+      );
     }
     const next = "Open a page with browser_open, or see browser_tabs.";
     if (this.#memory.lostTabs) return new Failure("tab_gone", RESTARTED, next);
@@ -180,11 +192,11 @@ export class SessionTabs {
     return tab?.owner === "agent" || !this.#allowedIn(held).refusalOf(url);
   }
 
-  #remove(tab: Tab, held: HeldBrowser, reason: Failure): void {
+  #remove(tab: ChromiumTab, held: HeldBrowser, reason: Failure): void {
     const { key } = held.source;
     const siblings = [...this.#tabs].flatMap(([other, browser]) => (browser === held ? [other] : []));
     this.#tabs.delete(tab);
-    if (reason.code === "browser_gone" && !this.#closing.has(tab)) this.#untoldLoss = reason.message;
+    if (reason.code === "browser_gone" && !this.#closing.has(tab)) this.#unreportedLoss = reason.message;
     if (this.#tabs.size === 0 && this.#closing.has(tab)) this.#memory.update({ hadTabs: false });
     if (this.#selected.get(key) !== tab) return;
     if (!this.#closing.has(tab)) this.#lost ??= { id: tab.id, reason };

@@ -1,7 +1,7 @@
 import { Failure } from "../../lib/base/failure.ts";
 import { shorten } from "../../lib/base/text.ts";
 import type { Tool } from "../definition/define-tool.ts";
-import { COMPANION_TOOLS } from "./companion.ts";
+import { COMPANION_TOOLS } from "./companion/index.ts";
 import { CCS_TOOLS } from "./compat/ccs.ts";
 import { HIVE_TOOLS } from "./compat/hive.ts";
 import { CORE_TOOLS } from "./core/index.ts";

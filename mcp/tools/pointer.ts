@@ -1,11 +1,16 @@
 import { z } from "zod";
 import type { Action } from "../../lib/actions/action.ts";
-import { drag, dropPoint, type Place, Pointer, pointIn, reach } from "../../lib/actions/drag.ts";
+import type { DragTarget } from "../../lib/actions/drag.ts";
+import { drag, dropPoint, Pointer, pointIn, reach } from "../../lib/actions/drag.ts";
 import { Failure } from "../../lib/base/failure.ts";
-import { describeTarget, findElement, namesElement } from "../../lib/snapshot/locate.ts";
+import { findElement } from "../../lib/snapshot/locate.ts";
+import { describeTarget, namesElement } from "../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, mouseButton, ref, shortText } from "../definition/arguments.ts";
 import { definePageTool, type Tool } from "../definition/define-tool.ts";
-import { actAndReport } from "../reply/report.ts";
+import { actAndReport } from "../reply/page-report.ts";
+import { presentHit } from "../reply/present.ts";
+
+const REFUSED = "The page takes no drop there, so none was made.";
 
 const pixels = z.number().min(0).optional();
 const offset = z.number().optional();
@@ -42,7 +47,7 @@ const dragElement = definePageTool({
   },
   run(context, args) {
     const pressAt = (args.offsetX ?? args.offsetY) === undefined ? undefined : { x: args.offsetX, y: args.offsetY };
-    const to: Place = {
+    const to: DragTarget = {
       ref: args.targetRef,
       selector: args.targetSelector,
       name: args.targetName,
@@ -59,10 +64,14 @@ const dragElement = definePageTool({
       const next = "Pass targetRef, targetSelector, targetName, or targetX and targetY.";
       throw new Failure("invalid_argument", "The drag has no target.", next);
     }
-    return actAndReport(context, async (action) => ({
-      ...(await drag(action, { ...args, offset: pressAt }, to, args.steps)),
-    }));
+    return actAndReport(context, (action) => drag(action, { ...args, offset: pressAt }, to, args.steps));
   },
+  present: ({ from, to, outcome, report }) => ({
+    dragged: presentHit(from),
+    to: outcome === "interrupted" ? "nowhere: the page interrupted the drag" : presentHit(to),
+    refused: outcome === "refused" ? REFUSED : undefined,
+    report,
+  }),
 });
 
 const pointerStep = z.strictObject({
@@ -99,9 +108,10 @@ const pointerAction = definePageTool({
       } finally {
         pointer.abandon();
       }
-      return { actionCount, refused: pointer.refusal };
+      return { actionCount, refused: pointer.wasRefused };
     });
   },
+  present: (output) => ({ ...output, refused: output.refused ? REFUSED : undefined }),
 });
 
 /** A gesture that cannot be finished is refused before it is begun. */
@@ -140,7 +150,7 @@ async function perform(action: Action, pointer: Pointer, step: PointerStep, prev
   if (step.durationMs) await action.deadline.sleep(step.durationMs);
 }
 
-async function heldPoint(action: Action, place: Place): Promise<{ x: number; y: number }> {
+async function heldPoint(action: Action, place: DragTarget): Promise<{ x: number; y: number }> {
   const point =
     (await pointIn(action, place)) ?? (await dropPoint(action, await findElement(action.tab, place, action.deadline)));
   if (point) return point;

@@ -242,13 +242,15 @@ describe("a flow file", () => {
     ["long lists as steps", flow() + `  - [${"1,".repeat(900)}]\n`.repeat(990), "more YAML"],
   ])("with %s is refused before it fills the memory", async (_name, text, message) => {
     writeFileSync(join(cwd, "huge.yaml"), text);
-    const child = Bun.spawn([BINARY, "browser", "replay", "huge.yaml", "--json"], { env: user.env, cwd });
-    expect(await child.stdout.json()).toMatchObject({
-      error: "limit_exceeded",
-      message: expect.stringContaining(message),
-    });
-    await child.exited;
-    expect(child.resourceUsage().maxRSS).toBeLessThan(300 * 2 ** 20);
+    // On Linux a process starts with its parent's peak memory, so a small process starts this one.
+    const measure = `const { stdout, resourceUsage } = Bun.spawnSync([process.argv[1], "browser", "replay", "huge.yaml", "--json"]);
+      console.log(JSON.stringify([JSON.parse(stdout), resourceUsage.maxRSS]));`;
+    const [reply, peak] = await Bun.spawn([process.execPath, "-e", measure, BINARY], {
+      env: user.env,
+      cwd,
+    }).stdout.json();
+    expect(reply).toMatchObject({ error: "limit_exceeded", message: expect.stringContaining(message) });
+    expect(peak).toBeWithin(10 * 2 ** 20, 300 * 2 ** 20);
   });
 
   test("may have 1,000 of the longest steps, and no more", async () => {

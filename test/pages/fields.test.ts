@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "bun:test";
 import { join } from "node:path";
-import { editingCommands, parseChord } from "../../lib/page-api/keys.ts";
+import { editingCommands, parseChord } from "../../lib/tab/keys.ts";
 import { refOf } from "../support/lattices.ts";
 import { plain, usePages } from "../support/pages.ts";
 import { scratchFolder } from "../support/scratch.ts";

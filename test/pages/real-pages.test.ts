@@ -82,13 +82,13 @@ const described = (role, name, states) =>
 async function controlsByChrome(url) {
   using deadline = new Deadline(60_000);
   await act(oracle, deadline, (action) => navigate(action, url));
-  const { nodes } = await oracle.session.sendUnbounded("Accessibility.getFullAXTree");
+  const { nodes } = await oracle.cdp.sendUnbounded("Accessibility.getFullAXTree");
   const controls = nodes.filter(
     ({ ignored, role }) => !ignored && ROLES.includes(CHROME_ROLES[role.value] ?? role.value),
   );
   const sized = await Promise.all(
     controls.map(({ backendDOMNodeId: backendNodeId }) =>
-      oracle.session.send("DOM.getBoxModel", { backendNodeId }).then(
+      oracle.cdp.send("DOM.getBoxModel", { backendNodeId }).then(
         ({ model }) => model.width > 0,
         () => false,
       ),

@@ -3,7 +3,7 @@ import { chmodSync, cpSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { everydayFolders, PRODUCTS } from "../../lib/products/products.ts";
-import { loadCatalog } from "../../mcp/definition/catalog.ts";
+import { loadCatalog } from "../../mcp/dispatch/load-catalog.ts";
 import { accessDenied } from "../../profiles/cookies/sources/access.ts";
 import { startIdentity } from "../support/identities.ts";
 import { BINARY, newUser } from "../support/lattices.ts";

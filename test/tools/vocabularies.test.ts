@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "bun:test";
-import { callTool } from "../../mcp/dispatch/call.ts";
+import { dispatch } from "../../mcp/dispatch/call.ts";
 import { pngSize, sharedUser } from "../support/lattices.ts";
 import { startSite } from "../support/site.ts";
 
@@ -207,7 +207,8 @@ test("all 62 names are listed", async () => {
 });
 
 /** A call that is left no time is checked, through its alias too, and then does nothing. */
-const check = (name, args) => callTool(undefined, `browser_${name}`, args, {}, 0).catch((failure) => failure);
+const check = (name, args) =>
+  dispatch(undefined, `browser_${name}`, args, {}, { withinMs: 0 }).catch((failure) => failure);
 
 test.each(Object.entries(CALLS))("browser_%s takes all its arguments, and no others", async (name, sets) => {
   for (const args of sets) {

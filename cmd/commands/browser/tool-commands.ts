@@ -1,7 +1,8 @@
 import { Failure, messageOf } from "../../../lib/base/failure.ts";
 import { splitList } from "../../../lib/base/text.ts";
-import { type CatalogEntry, type JsonSchema, loadCatalog } from "../../../mcp/definition/catalog.ts";
+import type { CatalogEntry, JsonSchema } from "../../../mcp/definition/catalog.ts";
 import type { Arguments } from "../../../mcp/definition/define-tool.ts";
+import { loadCatalog } from "../../../mcp/dispatch/load-catalog.ts";
 import type { ArgDefs, Subcommands } from "../../cli/command.ts";
 import { type Command, defineCommand, kebabCase } from "../../cli/command.ts";
 import { BROWSER_FLAGS, browserSettings, terminalClient } from "../../cli/daemon-client.ts";
@@ -75,7 +76,7 @@ function toolCommand(entry: CatalogEntry): Command {
       if ("includeImage" in schemas && "outputPath" in toolArgs) toolArgs.includeImage ??= false;
       using daemon = terminalClient(browserSettings(args), args.session);
       const { reply } = await daemon.request("call", { tool: entry.name, args: toolArgs });
-      print({ ...reply, image: undefined });
+      print(reply);
     },
   });
 }

@@ -1,9 +1,11 @@
-import { Failure, type FailureCode } from "../../../lib/base/failure.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import type { FailureCode } from "../../../lib/base/failure-codes.ts";
 import { plural } from "../../../lib/base/text.ts";
 import { SECRET_PREFIX } from "../../../lib/settings/variables.ts";
 import type { DaemonClient } from "../../../mcp/daemon/client/client.ts";
-import type { Arguments, Reply } from "../../../mcp/definition/define-tool.ts";
-import { MAX_WAIT_MS } from "../../../mcp/dispatch/budget.ts";
+import { MAX_WAIT_MS } from "../../../mcp/definition/catalog.ts";
+import type { Arguments } from "../../../mcp/definition/define-tool.ts";
+import type { Reply } from "../../../mcp/reply/present.ts";
 import { defineCommand } from "../../cli/command.ts";
 import { catchInterrupts } from "../../cli/context.ts";
 import { browserSettings } from "../../cli/daemon-client.ts";

@@ -2,22 +2,23 @@ import type { Action } from "../../actions/action.ts";
 import { navigate } from "../../actions/navigate.ts";
 import { Failure, ignore } from "../../base/failure.ts";
 import { redactUrl } from "../../secrets/redact.ts";
-import type { Checkpoint } from "../network/interceptor.ts";
+import type { RequestHandler } from "../network/interceptor.ts";
+import type { ChromiumTab } from "../tab.ts";
 
 /**
  * Downloads what Chrome would show, such as a PDF. It is a navigation whose answer is marked as an attachment, so it
  * carries the same cookies and meets the same rules as any other, and the page stays.
  */
-export async function saveAs(action: Action, url: string): Promise<void> {
+export async function saveAs(action: Action<ChromiumTab>, url: string): Promise<void> {
   const { tab, deadline } = action;
   if (url.startsWith("blob:")) {
     const world = await tab.mainWorld(deadline);
-    return action.input(() => world.send("saveAddress", url));
+    return action.input(() => world.send("saveUrl", url));
   }
   let problem: string | undefined;
-  const checkpoint: Checkpoint = {
+  const handler: RequestHandler = {
     pattern: { resourceType: "Document", requestStage: "Response" },
-    judge({ frameId, responseStatusCode: status = 0, responseErrorReason, responseHeaders = [] }) {
+    handle({ frameId, responseStatusCode: status = 0, responseErrorReason, responseHeaders = [] }) {
       if (frameId !== tab.targetId || (status >= 300 && status < 400)) return undefined;
       if (status !== 200) {
         problem = responseErrorReason ?? `status ${status}`;
@@ -31,7 +32,7 @@ export async function saveAs(action: Action, url: string): Promise<void> {
     },
   };
   try {
-    await tab.ask(deadline, () => tab.gate.set("saving", checkpoint));
+    await tab.race(deadline, () => tab.interceptor.set("saving", handler));
     // With its fragment, the page's own address would only scroll.
     await navigate(action, url.replace(/#.*/s, ""));
   } catch (error) {
@@ -39,6 +40,6 @@ export async function saveAs(action: Action, url: string): Promise<void> {
     const message = `${redactUrl(url)} could not be saved: ${problem}.`;
     throw new Failure("navigation_failed", message, "Check the address, and whether it needs a sign-in.");
   } finally {
-    tab.gate.set("saving", undefined).catch(ignore);
+    tab.interceptor.set("saving", undefined).catch(ignore);
   }
 }

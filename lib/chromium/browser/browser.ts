@@ -4,16 +4,27 @@ import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import { type Failure, ignore } from "../../base/failure.ts";
 import { isWebAddress, settingsPageRefusal } from "../../policy/urls.ts";
-import { maskUrl } from "../../secrets/redact.ts";
-import { Tab, type TabHost } from "../../tab/tab.ts";
+import type { Refs } from "../../tab/refs.ts";
 import type { CdpConnection } from "../cdp/connection.ts";
 import type { CdpSession } from "../cdp/session.ts";
+import { releaseTarget } from "../cdp/session.ts";
+import { ChromiumTab } from "../tab.ts";
+import { keepPersonsFocus } from "./focus.ts";
 import { NewPages } from "./new-pages.ts";
 import { PAGE_FILTER, Pages } from "./pages.ts";
 import { reviveIfDiscarded } from "./revive.ts";
 
 const BLANK_WINDOW = { url: "about:blank", newWindow: true, background: true, width: 1280, height: 860 };
 const MAX_REMEMBERED_CLOSED = 1000;
+
+/** The session that a tab belongs to. */
+export interface TabHost {
+  readonly refs: Refs;
+  /** Throws when the session has too many tabs. */
+  nextTabId(): string;
+  /** Called before the tab runs anything. */
+  adopt(tab: ChromiumTab): void;
+}
 
 interface BrowserEvents {
   /** A page has gone, or has become a person's. */
@@ -33,13 +44,13 @@ export class Browser extends EventEmitter<BrowserEvents> {
   readonly connection: CdpConnection;
   readonly platform: NodeJS.Platform;
   readonly pages: Pages;
-  readonly #owners = new Map<string, Tab>();
+  readonly #owners = new Map<string, ChromiumTab>();
   readonly #persons = new Set<string>();
   /** Agents' pages that have closed lately: a popup can arrive after its opener has gone. */
   readonly #closed = new Set<string>();
-  readonly #tabs = new Set<Tab>();
+  readonly #hosts = new Map<ChromiumTab, TabHost>();
   readonly #newPages: NewPages;
-  readonly #shared = new Map<unknown, unknown>();
+
   readonly isExternal: boolean;
   readonly #isSealed: boolean;
   #placeholder: Promise<void> | undefined;
@@ -51,7 +62,7 @@ export class Browser extends EventEmitter<BrowserEvents> {
     this.connection = connection;
     this.platform = platform;
     this.pages = new Pages(connection.root);
-    this.#newPages = new NewPages(connection.root, (targetId, session) => this.#place(targetId, session));
+    this.#newPages = new NewPages(connection.root, (targetId, cdp) => this.#place(targetId, cdp));
   }
 
   async start(): Promise<void> {
@@ -73,17 +84,15 @@ export class Browser extends EventEmitter<BrowserEvents> {
     ]);
   }
 
-  /** State that all sessions share in this browser, made on first use. */
-  shared<T>(Kind: new (browser: Browser) => T): T {
-    if (!this.#shared.has(Kind)) this.#shared.set(Kind, new Kind(this));
-    return this.#shared.get(Kind) as T;
+  onClose(listener: () => void): void {
+    this.connection.root.onClose(listener);
   }
 
-  get tabs(): Tab[] {
-    return [...this.#tabs];
+  get tabs(): ChromiumTab[] {
+    return [...this.#hosts.keys()];
   }
 
-  ownerOf(targetId: string): Tab | undefined {
+  ownerOf(targetId: string): ChromiumTab | undefined {
     return this.#owners.get(targetId);
   }
 
@@ -105,7 +114,7 @@ export class Browser extends EventEmitter<BrowserEvents> {
   }
 
   /** Opens a blank tab. Each gets a window of its own, as Chrome would put a plain tab in the person's window. */
-  async open(host: TabHost, deadline: Deadline): Promise<Tab> {
+  async open(host: TabHost, deadline: Deadline): Promise<ChromiumTab> {
     deadline.check();
     const opening = this.#create(host);
     try {
@@ -118,7 +127,7 @@ export class Browser extends EventEmitter<BrowserEvents> {
 
   /** Opens a window that is the person's from the start. */
   async openForPerson(url: string): Promise<void> {
-    await this.#newPages.create({ url, newWindow: true }, (targetId, session) => this.#leave(targetId, session));
+    await this.#newPages.create({ url, newWindow: true }, (targetId, cdp) => this.#leave(targetId, cdp));
   }
 
   /** Lends `use` a blank page that is no session's tab, and closes it afterwards. */
@@ -133,42 +142,43 @@ export class Browser extends EventEmitter<BrowserEvents> {
   }
 
   /** Gives a session a view of a person's page. */
-  async attach(host: TabHost, targetId: string, deadline: Deadline): Promise<Tab> {
+  async attach(host: TabHost, targetId: string, deadline: Deadline): Promise<ChromiumTab> {
     const attached = this.connection.root.send("Target.attachToTarget", { targetId, flatten: true });
-    const session = this.connection.session((await deadline.race(attached)).sessionId);
+    const cdp = this.connection.session((await deadline.race(attached)).sessionId);
     try {
-      await deadline.race(reviveIfDiscarded(session));
-      const tab = this.#addTab(host, targetId, session, false);
-      await tab.ask(deadline, () => tab.start());
+      await deadline.race(reviveIfDiscarded(cdp));
+      const tab = this.#addTab(host, targetId, cdp, false);
+      await tab.race(deadline, () => tab.start());
       return tab;
     } catch (error) {
-      this.release(session);
+      releaseTarget(cdp, this.connection.root);
       throw error;
     }
   }
 
   /** Closes an agent's tab. From a person's, it only lets go. */
-  async close(tab: Tab): Promise<void> {
-    if (tab.session.isClosed) return;
+  async close(tab: ChromiumTab): Promise<void> {
+    if (tab.cdp.isClosed) return;
     const { root } = this.connection;
     if (this.isExternal && this.personsPages().length === 0) await this.#keepRunning();
-    if (tab.owner === "user") await root.send("Target.detachFromTarget", { sessionId: tab.session.id }).catch(ignore);
+    if (tab.owner === "user") await root.send("Target.detachFromTarget", { sessionId: tab.cdp.id }).catch(ignore);
     else await this.#closePage(tab.targetId);
-    await tab.session.closed;
+    await tab.cdp.closed;
   }
 
   /** Ends a session's hold on a page. The page is left to the person, unless the agent itself led it there. */
-  takeAway(tab: Tab, reason: Failure): void {
+  takeAway(tab: ChromiumTab, reason: Failure): void {
     if (!tab.action) this.#handOver(tab.targetId);
     if (tab.owner === "agent") void this.#closePage(tab.targetId);
-    this.release(tab.session);
-    tab.session.close(reason);
+    releaseTarget(tab.cdp, this.connection.root);
+    tab.cdp.close(reason);
   }
 
-  /** Lets a paused target run, and stops following it. */
-  release(session: CdpSession, parent: CdpSession = this.connection.root): void {
-    session.send("Runtime.runIfWaitingForDebugger").catch(ignore);
-    parent.send("Target.detachFromTarget", { sessionId: session.id }).catch(ignore);
+  /** A page that a session is using always believes that it has the focus. */
+  #unusedPersonsPages(): string[] {
+    return this.personsPages().flatMap(({ targetId }) =>
+      this.tabs.some((tab) => tab.targetId === targetId) ? [] : targetId,
+    );
   }
 
   /** Outside macOS, a Chrome that the user started quits with its last tab. */
@@ -181,10 +191,8 @@ export class Browser extends EventEmitter<BrowserEvents> {
     return this.#placeholder;
   }
 
-  async #create(host: TabHost): Promise<Tab> {
-    const tab = await this.#newPages.create(BLANK_WINDOW, (targetId, session) =>
-      this.#addTab(host, targetId, session, true),
-    );
+  async #create(host: TabHost): Promise<ChromiumTab> {
+    const tab = await this.#newPages.create(BLANK_WINDOW, (targetId, cdp) => this.#addTab(host, targetId, cdp, true));
     try {
       await tab.start();
       return tab;
@@ -205,36 +213,50 @@ export class Browser extends EventEmitter<BrowserEvents> {
   }
 
   /** Its opener shares its process, and would stay paused with it. */
-  #discard(targetId: string, session: CdpSession): void {
+  #discard(targetId: string, cdp: CdpSession): void {
     void this.#closePage(targetId);
-    this.release(session);
+    releaseTarget(cdp, this.connection.root);
   }
 
   /** A page that is no session's is a person's, where there can be one. */
-  #leave(targetId: string, session: CdpSession): void {
-    if (session.isClosed) return;
-    if (this.#isSealed) return this.#discard(targetId, session);
+  #leave(targetId: string, cdp: CdpSession): void {
+    if (cdp.isClosed) return;
+    if (this.#isSealed) return this.#discard(targetId, cdp);
     this.#persons.add(targetId);
-    this.release(session);
+    releaseTarget(cdp, this.connection.root);
   }
 
   #handOver(targetId: string): void {
-    if (this.#isSealed || !this.#owners.delete(targetId)) return;
+    const tab = this.#owners.get(targetId);
+    if (this.#isSealed || !tab) return;
+    tab.handOver();
+    this.#owners.delete(targetId);
     this.#persons.add(targetId);
     this.emit("pagesChanged");
   }
 
-  #addTab(host: TabHost, targetId: string, session: CdpSession, owned: boolean): Tab {
+  #addTab(host: TabHost, targetId: string, cdp: CdpSession, owned: boolean): ChromiumTab {
     try {
-      const tab = new Tab(this, host, targetId, session);
+      const { connection, platform, isExternal } = this;
+      const owner = owned ? "agent" : "user";
+      const tab = new ChromiumTab({
+        id: host.nextTabId(),
+        refs: host.refs,
+        targetId,
+        cdp,
+        connection,
+        platform,
+        isExternal,
+        owner,
+      });
       if (owned) this.#owners.set(targetId, tab);
-      this.#tabs.add(tab);
-      void session.closed.then(() => this.#tabs.delete(tab));
-      tab.on("personTyped", () => this.#handOver(targetId));
+      this.#hosts.set(tab, host);
+      tab.on("close", () => this.#hosts.delete(tab)).on("personTyped", () => this.#handOver(targetId));
+      if (!this.#isSealed) keepPersonsFocus(tab, connection, () => this.#unusedPersonsPages());
       host.adopt(tab);
       return tab;
     } catch (error) {
-      if (owned) this.#discard(targetId, session);
+      if (owned) this.#discard(targetId, cdp);
       throw error;
     }
   }
@@ -245,48 +267,39 @@ export class Browser extends EventEmitter<BrowserEvents> {
     if (targetInfo.type !== "page") return;
     // We have asked for this view of a person's page.
     if (this.#persons.has(targetId) && !waitingForDebugger) return;
-    const session = this.connection.session(sessionId);
+    const cdp = this.connection.session(sessionId);
     if (targetInfo.subtype) {
       // A prerendered page may yet become one of a person's tabs.
       if (!this.#isSealed) this.#persons.add(targetId);
-      this.release(session);
+      releaseTarget(cdp, this.connection.root);
     } else if (openerId) {
       const opener = this.tabs.find(
-        (tab) => tab.targetId === openerId && (tab.owner === "agent" || tab.action || tab.listenerCount("popup")),
+        (tab) => tab.targetId === openerId && (tab.owner === "agent" || tab.action || tab.adoptsPersonsPopups),
       );
-      if (this.#closed.has(openerId)) this.#discard(targetId, session);
-      else if (opener) this.#adoptPopup(opener, targetId, session);
-      else this.#leave(targetId, session);
-    } else this.#newPages.receive(targetId, session);
+      if (this.#closed.has(openerId)) this.#discard(targetId, cdp);
+      else if (opener) this.#adoptPopup(opener, targetId, cdp);
+      else this.#leave(targetId, cdp);
+    } else this.#newPages.receive(targetId, cdp);
   }
 
   /** A link opened with a modifier or the middle button has no opener, but opens in its window or in a new one. */
-  async #place(targetId: string, session: CdpSession): Promise<void> {
-    const expecting = this.tabs.filter(({ action }) => action?.expectsTab);
-    if (expecting.length === 0) return this.#leave(targetId, session);
+  async #place(targetId: string, cdp: CdpSession): Promise<void> {
+    const expecting = this.tabs.filter(({ effects }) => effects.expectsPopup);
+    if (expecting.length === 0) return this.#leave(targetId, cdp);
     const neighbours = await this.pages.neighboursOf(targetId);
     const opener = expecting.find((tab) => neighbours.length === 0 || neighbours.includes(tab.targetId));
-    if (!opener) this.#leave(targetId, session);
-    else if (opener.session.isClosed) this.#discard(targetId, session);
-    else this.#adoptPopup(opener, targetId, session);
+    if (!opener) this.#leave(targetId, cdp);
+    else if (opener.isClosed) this.#discard(targetId, cdp);
+    else this.#adoptPopup(opener, targetId, cdp);
   }
 
-  #adoptPopup(opener: Tab, targetId: string, session: CdpSession): void {
+  #adoptPopup(opener: ChromiumTab, targetId: string, cdp: CdpSession): void {
     try {
-      const popup = this.#addTab(opener.host, targetId, session, true);
-      popup.opener = opener;
-      opener.emit("popup", popup);
+      const popup = this.#addTab(this.#hosts.get(opener) as TabHost, targetId, cdp, true);
+      opener.addPopup(popup);
       popup.start().catch(ignore);
-      opener.notify("new_tab", () => ({
-        tab: popup.id,
-        url: maskUrl(popup.frames.main.phase === "started" ? popup.frames.main.destination : popup.url),
-        dialog: popup.dialog,
-        closed: session.isClosed || undefined,
-      }));
-      opener.action?.opened(popup);
     } catch {
-      opener.notify("blocked", "a popup, as the session has too many tabs");
-      opener.action?.opened(undefined);
+      opener.emit("remark", "tooManyTabs", "");
     }
   }
 }

@@ -1,16 +1,17 @@
 import { ignore } from "../../base/failure.ts";
-import type { Browser } from "./browser.ts";
+import type { CdpConnection } from "../cdp/connection.ts";
+import type { ChromiumTab } from "../tab.ts";
 
 const MAX_PAGES_ASKED = 20;
 
 /**
- * Chrome raises the window of every popup and dialog, and has no switch against it. This asks, before an action, which
- * of a person's pages has the keyboard, and returns a function that gives it back.
+ * Chrome raises the window of every popup and dialog, and has no switch against it. So this asks, as each action begins,
+ * which of a person's pages has the keyboard, and gives it back if the action raised a window.
  */
-export function noteFocus(browser: Browser): () => Promise<void> {
-  const { connection } = browser;
+export function keepPersonsFocus(tab: ChromiumTab, connection: CdpConnection, personsPages: () => string[]): void {
   const { root } = connection;
   let focused: string | undefined;
+  let hasOpenedPopup = false;
   const ask = async (targetId: string): Promise<void> => {
     const { sessionId } = await root.send("Target.attachToTarget", { targetId, flatten: true });
     try {
@@ -22,10 +23,15 @@ export function noteFocus(browser: Browser): () => Promise<void> {
       await root.send("Target.detachFromTarget", { sessionId });
     }
   };
-  // A page that a session is using always believes that it has the focus.
-  const pages = browser.personsPages().filter(({ targetId }) => !browser.tabs.some((tab) => tab.targetId === targetId));
-  for (const { targetId } of pages.slice(-MAX_PAGES_ASKED)) ask(targetId).catch(ignore);
-  return async () => {
-    if (focused) await root.send("Target.activateTarget", { targetId: focused }).catch(ignore);
-  };
+  tab.on("actionStart", () => {
+    [focused, hasOpenedPopup] = [undefined, false];
+    for (const targetId of personsPages().slice(-MAX_PAGES_ASKED)) ask(targetId).catch(ignore);
+  });
+  tab.on("popup", () => {
+    hasOpenedPopup = true;
+  });
+  tab.on("actionEnd", () => {
+    if (focused && tab.owner === "agent" && (tab.dialog || hasOpenedPopup))
+      root.send("Target.activateTarget", { targetId: focused }).catch(ignore);
+  });
 }

@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "../cdp/session.ts";
 
-type Claim<T> = (targetId: string, session: CdpSession) => T;
+type Claim<T> = (targetId: string, cdp: CdpSession) => T;
 
 /** Tells the pages that we create from others without an opener. Chrome attaches to a page before it names it as ours. */
 export class NewPages {
@@ -21,20 +21,20 @@ export class NewPages {
     this.#creations++;
     try {
       const { targetId } = await this.#root.sendUnbounded("Target.createTarget", request);
-      const session = this.#unclaimed.get(targetId);
-      if (!session) throw new Error("Chrome opened a tab without attaching to it.");
+      const cdp = this.#unclaimed.get(targetId);
+      if (!cdp) throw new Error("Chrome opened a tab without attaching to it.");
       this.#unclaimed.delete(targetId);
-      return claim(targetId, session);
+      return claim(targetId, cdp);
     } finally {
       if (--this.#creations === 0) {
-        for (const [targetId, session] of this.#unclaimed) this.#onForeign(targetId, session);
+        for (const [targetId, cdp] of this.#unclaimed) this.#onForeign(targetId, cdp);
         this.#unclaimed.clear();
       }
     }
   }
 
-  receive(targetId: string, session: CdpSession): void {
-    if (this.#creations > 0) this.#unclaimed.set(targetId, session);
-    else this.#onForeign(targetId, session);
+  receive(targetId: string, cdp: CdpSession): void {
+    if (this.#creations > 0) this.#unclaimed.set(targetId, cdp);
+    else this.#onForeign(targetId, cdp);
   }
 }

@@ -1,13 +1,11 @@
 import type { Deadline } from "../../base/deadline.ts";
 import { Failure, ignore } from "../../base/failure.ts";
-import type { Viewport } from "../../injected/query/measure.ts";
-import type { Rect } from "../../page-api/types.ts";
-import { rectOf, shownFrames } from "../../snapshot/locate.ts";
-import { inFrame, inspect, onCurrentDocument } from "../../snapshot/read.ts";
-import type { PageElement } from "../../tab/refs.ts";
-import type { Tab } from "../../tab/tab.ts";
-import type { World } from "../../tab/world.ts";
-import { projectionOf, projectRect } from "../driver/geometry.ts";
+import type { Rect, Viewport } from "../../page-api/types.ts";
+import { projectRect, rectOf } from "../../snapshot/geometry.ts";
+import { shownFrames } from "../../snapshot/locate.ts";
+import { inFrame, onCurrentDocument } from "../../snapshot/read.ts";
+import type { PageElement, World } from "../../tab/world.ts";
+import type { ChromiumTab } from "../tab.ts";
 
 /** Model APIs refuse a side over 2,000 px once a conversation holds many images, and scale to about 1,568. */
 const MODEL_LIMITS = { longest: 2000, aim: 1568, smallestScale: 0.4 };
@@ -36,14 +34,14 @@ export interface Capture {
   fullHeight?: number;
 }
 
-export function capture(tab: Tab, options: CaptureOptions, deadline: Deadline): Promise<Capture> {
+export function capture(tab: ChromiumTab, options: CaptureOptions, deadline: Deadline): Promise<Capture> {
   return onCurrentDocument(tab, deadline, async (world) => {
     const { element } = options;
     if (element) await element.world.call(deadline, "reveal", element.id);
     const viewport = await world.call(deadline, "viewport");
     const { visible, scroll } = viewport;
     const screen = { ...visible, x: visible.x + scroll.x, y: visible.y + scroll.y };
-    const wanted = (await wantedArea(viewport, options, deadline)) ?? screen;
+    const wanted = (await wantedArea(tab, viewport, options, deadline)) ?? screen;
     const { longest, aim, smallestScale } = options.forFile ? FILE_LIMITS : MODEL_LIMITS;
     // A phone shows a wide page zoomed out, and its screenshot should be the size of its screen.
     const density = viewport.pixelRatio * (wanted === screen ? viewport.scale : 1);
@@ -58,11 +56,11 @@ export function capture(tab: Tab, options: CaptureOptions, deadline: Deadline): 
       area.y + area.height > screen.y + screen.height;
     const clip = wanted === screen && !tooBig ? undefined : { ...area, scale: pixelsPerCss / viewport.pixelRatio };
     try {
-      if (options.labels) await drawRefs(world, { ...area, x: area.x - scroll.x, y: area.y - scroll.y }, deadline);
+      if (options.labels) await drawRefs(tab, world, { ...area, x: area.x - scroll.x, y: area.y - scroll.y }, deadline);
       const request = { clip, captureBeyondViewport: beyond, optimizeForSpeed: true };
       // In a Chrome started without our switches, a tab that is not in front is drawn only during a screencast.
-      if (tab.browser.isExternal) tab.session.send("Page.startScreencast", { maxWidth: 1, maxHeight: 1 }).catch(ignore);
-      const { data } = await tab.ask(deadline, () => tab.session.send("Page.captureScreenshot", request));
+      if (tab.isExternal) tab.cdp.send("Page.startScreencast", { maxWidth: 1, maxHeight: 1 }).catch(ignore);
+      const { data } = await tab.race(deadline, () => tab.cdp.send("Page.captureScreenshot", request));
       if (beyond) await world.call(deadline, "restoreScrollbars");
       return {
         data,
@@ -71,13 +69,14 @@ export function capture(tab: Tab, options: CaptureOptions, deadline: Deadline): 
         fullHeight: area.height < wanted.height ? wanted.height : undefined,
       };
     } finally {
-      if (tab.browser.isExternal) tab.session.send("Page.stopScreencast").catch(ignore);
+      if (tab.isExternal) tab.cdp.send("Page.stopScreencast").catch(ignore);
       if (options.labels) world.send("clearLabels").catch(ignore);
     }
   });
 }
 
 async function wantedArea(
+  tab: ChromiumTab,
   { scroll, document }: Viewport,
   options: CaptureOptions,
   deadline: Deadline,
@@ -86,7 +85,7 @@ async function wantedArea(
   if (fullPage) return { x: 0, y: 0, ...document };
   let area = options.clip;
   if (element) {
-    const { x, y, width, height } = await rectOf(element, deadline);
+    const { x, y, width, height } = await rectOf(tab, element, deadline);
     if (!width || !height)
       throw new Failure(
         "not_actionable",
@@ -113,20 +112,19 @@ async function wantedArea(
 }
 
 /** Draws the refs of all frames in the main one, in `area` of its viewport. */
-async function drawRefs(main: World, area: Rect, deadline: Deadline): Promise<void> {
-  const { tab } = main;
+async function drawRefs(tab: ChromiumTab, main: World, area: Rect, deadline: Deadline): Promise<void> {
   const collect = async (world: World): Promise<{ text: string; box: Rect }[]> => {
-    await inspect(world, deadline);
+    await world.discover(deadline);
     const [controls, projection] = await Promise.all([
       world.call(deadline, "controlsIn", world === main ? area : null),
-      projectionOf(tab, world.frame, deadline),
+      tab.projectionOf(world.frame, deadline),
     ]);
     const own = controls.map(({ markedId, box }) => ({
       text: tab.refs.refOf(markedId),
       box: projectRect(projection, box),
     }));
     const inner = await Promise.all(
-      (await shownFrames(world, deadline)).map((frame) => inFrame(tab, frame, deadline, collect)),
+      (await shownFrames(tab, world, deadline)).map((frame) => inFrame(tab, frame, deadline, collect)),
     );
     return [...own, ...inner.flatMap((labels) => labels ?? [])];
   };

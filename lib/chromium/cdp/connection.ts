@@ -49,7 +49,7 @@ export class CdpConnection {
 
   close(): void {
     if (this.root.isClosed) return;
-    const next = "Open the page again with browser_open; the identity keeps its cookies.";
+    const next = { advice: "openAgain" } as const;
     this.#closeTree(this.root, new Failure("browser_gone", "The browser closed, and its tabs are gone.", next));
     this.#transport.close();
   }
@@ -78,5 +78,5 @@ export class CdpConnection {
 }
 
 function tabClosed(): Failure {
-  return new Failure("tab_gone", "The tab was closed.", "See browser_tabs, or open the page again with browser_open.");
+  return new Failure("tab_gone", "The tab was closed.", { advice: "seeTabs" });
 }

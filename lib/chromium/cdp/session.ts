@@ -1,5 +1,5 @@
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
-import { Failure } from "../../base/failure.ts";
+import { Failure, ignore } from "../../base/failure.ts";
 
 export type Command = keyof ProtocolMapping.Commands;
 export type CommandParams<C extends Command> = ProtocolMapping.Commands[C]["paramsType"];
@@ -43,6 +43,7 @@ export class CdpSession {
   readonly #pending = new Map<number, PendingCall>();
   readonly #listeners = new Map<EventName, Set<(params: never) => void>>();
   readonly #closed = Promise.withResolvers<Failure>();
+  readonly #closeListeners: ((reason: Failure) => void)[] = [];
   #closeReason: Failure | undefined;
 
   constructor(wire: Wire, id?: string) {
@@ -79,6 +80,12 @@ export class CdpSession {
     return () => void listeners.delete(listener);
   }
 
+  /** Unlike `closed`, this is heard before the pending commands fail. */
+  onClose(listener: (reason: Failure) => void): void {
+    if (this.#closeReason) listener(this.#closeReason);
+    else this.#closeListeners.push(listener);
+  }
+
   receive({ id, method, params, result, error }: Incoming): void {
     if (id !== undefined) {
       const call = this.#take(id);
@@ -103,6 +110,7 @@ export class CdpSession {
   close(reason: Failure): void {
     this.#closeReason ??= reason;
     this.#listeners.clear();
+    for (const listener of this.#closeListeners.splice(0)) listener(reason);
     this.#closed.resolve(reason);
     this.rejectPending(reason);
   }
@@ -128,7 +136,13 @@ export class CdpSession {
   #silence(method: Command): Failure {
     const message = `did not answer ${method} within ${OPERATION_LIMIT_MS / 1000} s.`;
     return this.id
-      ? new Failure("page_busy", `The page ${message}`, "Leave it with browser_open, or close it with browser_close.")
+      ? new Failure("page_busy", `The page ${message}`, { advice: "leavePage" })
       : new Failure("browser_gone", `The browser ${message}`, "Try again: a browser that stays silent is replaced.");
   }
+}
+
+/** Lets a paused target run, and stops following it. */
+export function releaseTarget(cdp: CdpSession, parent: CdpSession): void {
+  cdp.send("Runtime.runIfWaitingForDebugger").catch(ignore);
+  parent.send("Target.detachFromTarget", { sessionId: cdp.id }).catch(ignore);
 }

@@ -1,6 +1,6 @@
 import type { Deadline } from "../../base/deadline.ts";
 import { Failure } from "../../base/failure.ts";
-import { keepFromProxy } from "../../base/proxy.ts";
+import { keepFromProxy } from "./proxy.ts";
 import type { Transport } from "./transport.ts";
 
 export async function webSocketTransport(url: string, deadline: Deadline): Promise<Transport> {

@@ -1,9 +1,6 @@
 import type { Protocol } from "devtools-protocol";
-import type { Deadline } from "../../base/deadline.ts";
-import { ignore } from "../../base/failure.ts";
 import { shorten } from "../../base/text.ts";
-import { isTokenLike, maskSecrets, redactText, redactUrl, spellingsOf } from "../../secrets/redact.ts";
-import type { Tab } from "../../tab/tab.ts";
+import { redactUrl } from "../../secrets/redact.ts";
 import type { CdpSession } from "../cdp/session.ts";
 import { describeException, formatArguments, framesOf, MAX_FRAMES, stackOf } from "./console-format.ts";
 
@@ -12,7 +9,7 @@ export type ConsoleLevel = (typeof CONSOLE_LEVELS)[number];
 
 const MAX_ENTRIES = 1000;
 const MAX_ENTRY_CHARS = 2000;
-const SECRETS_PATIENCE_MS = 1000;
+
 const LEVELS: Record<string, ConsoleLevel> = {
   error: "error",
   assert: "error",
@@ -45,11 +42,6 @@ export class ConsoleLog {
   /** How many entries made room for newer ones. */
   dropped = 0;
   readonly #entries = new Map<string, ConsoleEntry>();
-  readonly #tab: Tab;
-
-  constructor(tab: Tab) {
-    this.#tab = tab;
-  }
 
   get entries(): ConsoleEntry[] {
     return [...this.#entries.values()];
@@ -60,9 +52,9 @@ export class ConsoleLog {
     this.dropped = 0;
   }
 
-  follow(session: CdpSession): Promise<unknown> {
-    session.on("Page.frameNavigated", ({ frame }) => frame.id === this.#tab.targetId && this.clear());
-    session.on("Runtime.consoleAPICalled", ({ type, args, stackTrace }) => {
+  follow(cdp: CdpSession): Promise<unknown> {
+    cdp.on("Page.frameNavigated", ({ frame }) => !frame.parentId && this.clear());
+    cdp.on("Runtime.consoleAPICalled", ({ type, args, stackTrace }) => {
       if (type === "endGroup" || type === "clear") return;
       const level = LEVELS[type] ?? "log";
       const depth = type === "trace" ? MAX_FRAMES : level === "error" || level === "warn" ? 1 : 0;
@@ -70,17 +62,17 @@ export class ConsoleLog {
     });
     // A rejection that is handled late was no error after all.
     const rejections = new Map<number, ConsoleEntry>();
-    session.on("Runtime.exceptionThrown", ({ exceptionDetails: details }) => {
+    cdp.on("Runtime.exceptionThrown", ({ exceptionDetails: details }) => {
       const entry = this.#add({ level: "error", source: "exception", ...describeException(details) });
       if (rejections.size >= MAX_ENTRIES) rejections.clear();
       rejections.set(details.exceptionId, entry);
     });
-    session.on("Runtime.exceptionRevoked", ({ exceptionId }) => {
+    cdp.on("Runtime.exceptionRevoked", ({ exceptionId }) => {
       const entry = rejections.get(exceptionId);
       if (entry && --entry.count === 0 && this.#entries.get(keyOf(entry)) === entry) this.#entries.delete(keyOf(entry));
     });
-    session.on("Log.entryAdded", ({ entry }) => this.#addFromChrome(entry));
-    return session.send("Log.enable");
+    cdp.on("Log.entryAdded", ({ entry }) => this.#addFromChrome(entry));
+    return cdp.send("Log.enable");
   }
 
   /** Uncaught errors and failed loads that no reply has told of yet. */
@@ -135,44 +127,4 @@ export class ConsoleLog {
 
 function keyOf({ level, source, text, stack }: Message): string {
   return `${level} ${source} ${stack[0]} ${text}`;
-}
-
-/** The secrets that the tab's pages hold now, and the passwords typed in it, longest first. */
-export async function knownSecrets(tab: Tab, deadline: Deadline): Promise<string[]> {
-  const urls = tab.frames.all().flatMap(({ url }) => (url.startsWith("http") ? url : []));
-  const inPages = tab.dialog
-    ? []
-    : tab.frames
-        .worlds()
-        .filter(({ sluggish }) => !sluggish)
-        .map((world) => world.send("knownSecrets"));
-  const cookies = tab.session
-    .send("Network.getCookies", { urls })
-    .then((all) => all.cookies.map(({ value }) => value).filter((value) => value.length >= 8));
-  const patience = Math.min(SECRETS_PATIENCE_MS, deadline.remainingMs / 2);
-  const found = await Promise.all([cookies, ...inPages].map((asked) => deadline.within(patience, asked).catch(ignore)));
-  return [...found.flatMap((some) => some ?? []), ...tab.passwords.all.flatMap(spellingsOf)].sort(
-    (a, b) => b.length - a.length,
-  );
-}
-
-/** A function that masks the secrets that the tab's pages hold now and, unless only the `known`, what looks like one. */
-export async function redactor(
-  tab: Tab,
-  deadline: Deadline,
-  reach: "known" | "likely" = "likely",
-): Promise<(text: string) => string> {
-  const secrets = await knownSecrets(tab, deadline);
-  return (text) => (reach === "known" ? maskSecrets(text, secrets) : redactText(maskSecrets(text, secrets)));
-}
-
-/**
- * A function that masks the generated secrets that the tab holds in `values` read from its document, whose scripts may
- * hold the session's token. Its other cookies and stored values may be ordinary words of the page.
- */
-export async function tokenMasker(tab: Tab, values: unknown[], deadline: Deadline): Promise<(text: string) => string> {
-  const mayHoldOne = values.some((value) => typeof value === "string" && /\S{16}/.test(value));
-  const secrets = mayHoldOne ? await knownSecrets(tab, deadline) : [];
-  const tokens = secrets.filter((secret) => !/[\s"\\]/.test(secret) && isTokenLike(secret));
-  return (text) => maskSecrets(text, tokens);
 }

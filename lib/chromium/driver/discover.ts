@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../base/failure.ts";
-import type { Discovery } from "../../injected/read/discovered.ts";
-import type { World } from "../../tab/world.ts";
+import type { Discovery } from "../../page-api/types.ts";
+import type { IsolatedContext } from "./context.ts";
 import { reactHandlers, showsReact } from "./react-handlers.ts";
 
 const CLICK_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"]);
@@ -20,51 +20,55 @@ let lastGroup = 0;
  * Hands our world what only the debugger can see: closed shadow roots, elements with listeners, and which frame each
  * iframe shows. Unless `whole`, it looks only where elements have been added.
  */
-export async function discover(world: World, whole: boolean): Promise<void> {
-  const { session } = world;
+export async function discover(context: IsolatedContext, frameIds: string[], whole: boolean): Promise<void> {
+  const { cdp } = context;
   // Forgetting costs no more than handing some nodes over again.
-  if (world.discovered.size > MAX_REMEMBERED) world.discovered.clear();
+  if (context.given.size > MAX_REMEMBERED) context.given.clear();
   const objectGroup = `lattices-${++lastGroup}`;
   let holdsHandles = false;
   const inspect = async (): Promise<Found[]> => {
-    const { objectId } = await world.invoke("(whole) => lattices.uninspected(whole)", [{ value: whole }], objectGroup);
+    const { objectId } = await context.invoke(
+      "(whole) => lattices.uninspected(whole)",
+      [{ value: whole }],
+      objectGroup,
+    );
     if (!objectId) return [];
     holdsHandles = true;
     const found = await Promise.all([
-      listeningElements(world, objectId, objectGroup),
-      closedRoots(world, objectId),
+      listeningElements(context, frameIds, objectId, objectGroup),
+      closedRoots(context, objectId),
     ]).catch(ignore);
     return found?.flat() ?? [];
   };
   try {
-    const all = (await Promise.all([frameOwners(world), inspect()])).flat();
+    const all = (await Promise.all([frameOwners(context, frameIds), inspect()])).flat();
     const fresh = all.values().filter(({ backendNodeId, discovery }) => {
       const key = `${discovery.kind} ${backendNodeId} ${"frameId" in discovery ? discovery.frameId : ""}`;
-      return !world.discovered.has(key) && world.discovered.add(key);
+      return !context.given.has(key) && context.given.add(key);
     });
     const resolved = await Promise.all(
       fresh.take(MAX_DISCOVERIES).map(async ({ backendNodeId, discovery }) => {
         holdsHandles = true;
-        const request = { backendNodeId, executionContextId: world.context.id, objectGroup };
-        const objectId = (await session.send("DOM.resolveNode", request).catch(ignore))?.object.objectId;
+        const request = { backendNodeId, executionContextId: context.id, objectGroup };
+        const objectId = (await cdp.send("DOM.resolveNode", request).catch(ignore))?.object.objectId;
         return objectId ? [{ objectId, discovery }] : [];
       }),
     );
     const nodes = resolved.flat();
     if (nodes.length === 0) return;
     const args = [{ value: nodes.map(({ discovery }) => discovery) }, ...nodes.map(({ objectId }) => ({ objectId }))];
-    await world.invoke("(...found) => lattices.adopt(...found)", args);
+    await context.invoke("(...found) => lattices.adopt(...found)", args);
   } finally {
-    if (holdsHandles) session.send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
+    if (holdsHandles) cdp.send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
   }
 }
 
-async function frameOwners({ tab, frame, session, discovered }: World): Promise<Found[]> {
-  const children = tab.frames.childrenOf(frame).filter(({ id }) => !discovered.has(id));
+async function frameOwners({ cdp, given }: IsolatedContext, frameIds: string[]): Promise<Found[]> {
+  const children = frameIds.filter((id) => !given.has(id));
   const owners = await Promise.all(
-    children.map(async ({ id: frameId }): Promise<Found[]> => {
-      const owner = await session.send("DOM.getFrameOwner", { frameId }).catch(ignore);
-      if (owner) discovered.add(frameId);
+    children.map(async (frameId): Promise<Found[]> => {
+      const owner = await cdp.send("DOM.getFrameOwner", { frameId }).catch(ignore);
+      if (owner) given.add(frameId);
       return owner ? [{ backendNodeId: owner.backendNodeId, discovery: { kind: "frame", frameId } }] : [];
     }),
   );
@@ -72,35 +76,47 @@ async function frameOwners({ tab, frame, session, discovered }: World): Promise<
 }
 
 /** Asked for listeners through a handle from an isolated world, Chrome corrupts the page's heap and later crashes. */
-async function pagesHandle({ session }: World, backendNodeId: number, objectGroup: string): Promise<string> {
-  return (await session.send("DOM.resolveNode", { backendNodeId, objectGroup })).object.objectId ?? "";
+async function mainWorldHandle({ cdp }: IsolatedContext, backendNodeId: number, objectGroup: string): Promise<string> {
+  return (await cdp.send("DOM.resolveNode", { backendNodeId, objectGroup })).object.objectId ?? "";
 }
 
-async function listenersBelow({ session }: World, objectId: string): Promise<Protocol.DOMDebugger.EventListener[]> {
-  return (await session.send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true })).listeners;
+async function listenersBelow(
+  { cdp }: IsolatedContext,
+  objectId: string,
+): Promise<Protocol.DOMDebugger.EventListener[]> {
+  return (await cdp.send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true })).listeners;
 }
 
 /** Piercing enters frames too, and a frame's node that is first met from outside keeps the wrong prototypes for good. */
-async function nodesInFrames(world: World, objectGroup: string): Promise<Set<number | undefined>> {
-  const { session, tab, frame } = world;
-  const inFrames = tab.frames.childrenOf(frame).map(async ({ id: frameId }) => {
-    const { backendNodeId } = await session.send("DOM.getFrameOwner", { frameId });
-    const { contentDocument } = (await session.send("DOM.describeNode", { backendNodeId, depth: 0 })).node;
+async function nodesInFrames(
+  context: IsolatedContext,
+  frameIds: string[],
+  objectGroup: string,
+): Promise<Set<number | undefined>> {
+  const { cdp } = context;
+  const inFrames = frameIds.map(async (frameId) => {
+    const { backendNodeId } = await cdp.send("DOM.getFrameOwner", { frameId });
+    const { contentDocument } = (await cdp.send("DOM.describeNode", { backendNodeId, depth: 0 })).node;
     return contentDocument
-      ? listenersBelow(world, await pagesHandle(world, contentDocument.backendNodeId, objectGroup))
+      ? listenersBelow(context, await mainWorldHandle(context, contentDocument.backendNodeId, objectGroup))
       : [];
   });
   const listeners = await Promise.all(inFrames.map((found) => found.catch(() => [])));
   return new Set(listeners.flat().map(({ backendNodeId }) => backendNodeId));
 }
 
-async function listeningElements(world: World, objectId: string, objectGroup: string): Promise<Found[]> {
-  const { node } = await world.session.send("DOM.describeNode", { objectId, depth: 0 });
-  const handle = await pagesHandle(world, node.backendNodeId, objectGroup);
-  const listeners = await listenersBelow(world, handle);
-  if (showsReact(listeners)) world.discovered.add("react");
-  const handlers = world.discovered.has("react") ? await reactHandlers(world.session, handle) : [];
-  const foreign = listeners.length ? await nodesInFrames(world, objectGroup) : undefined;
+async function listeningElements(
+  context: IsolatedContext,
+  frameIds: string[],
+  objectId: string,
+  objectGroup: string,
+): Promise<Found[]> {
+  const { node } = await context.cdp.send("DOM.describeNode", { objectId, depth: 0 });
+  const handle = await mainWorldHandle(context, node.backendNodeId, objectGroup);
+  const listeners = await listenersBelow(context, handle);
+  if (showsReact(listeners)) context.given.add("react");
+  const handlers = context.given.has("react") ? await reactHandlers(context.cdp, handle) : [];
+  const foreign = listeners.length ? await nodesInFrames(context, frameIds, objectGroup) : undefined;
   return [...listeners, ...handlers.map((backendNodeId) => ({ type: "click", backendNodeId }))].flatMap(
     ({ type, backendNodeId }): Found[] => {
       const kind = CLICK_EVENTS.has(type) ? "listener" : HOVER_EVENTS.has(type) ? "hover" : undefined;
@@ -109,14 +125,14 @@ async function listeningElements(world: World, objectId: string, objectGroup: st
   );
 }
 
-async function closedRoots({ session }: World, objectId: string): Promise<Found[]> {
+async function closedRoots({ cdp }: IsolatedContext, objectId: string): Promise<Found[]> {
   // Markup is much cheaper to fetch than the tree, and nearly always shows that there is none.
-  const { outerHTML } = await session.send("DOM.getOuterHTML", { objectId, includeShadowDOM: true });
+  const { outerHTML } = await cdp.send("DOM.getOuterHTML", { objectId, includeShadowDOM: true });
   if (!outerHTML.includes('shadowrootmode="closed"')) return [];
   const found: Found[] = [];
   // Chrome cannot send a very deep tree in one answer.
   const fetchBelow = async (from: Protocol.DOM.DescribeNodeRequest): Promise<void> => {
-    const { node: top } = await session.send("DOM.describeNode", { ...from, depth: 40, pierce: true });
+    const { node: top } = await cdp.send("DOM.describeNode", { ...from, depth: 40, pierce: true });
     const deeper: Promise<void>[] = [];
     const visit = (node: Protocol.DOM.Node): void => {
       const { backendNodeId, shadowRootType, children, childNodeCount, shadowRoots = [] } = node;
@@ -133,15 +149,10 @@ async function closedRoots({ session }: World, objectId: string): Promise<Found[
 }
 
 /** Whether an element has a key listener of its own. */
-export async function listensForKeys({ world, id }: { world: World; id: number }): Promise<boolean> {
-  const { session } = world;
-  const objectGroup = `lattices-${++lastGroup}`;
-  try {
-    const { objectId } = await world.invoke("(id) => lattices.elements.byId(id)", [{ value: id }], objectGroup);
-    const { node } = await session.send("DOM.describeNode", { objectId, depth: 0 });
-    const listeners = await listenersBelow(world, await pagesHandle(world, node.backendNodeId, objectGroup));
+export function listensForKeys(context: IsolatedContext, id: number): Promise<boolean> {
+  return context.withHandle(id, async (objectId, objectGroup) => {
+    const { node } = await context.cdp.send("DOM.describeNode", { objectId, depth: 0 });
+    const listeners = await listenersBelow(context, await mainWorldHandle(context, node.backendNodeId, objectGroup));
     return listeners.some(({ type }) => type === "keydown" || type === "keypress");
-  } finally {
-    session.send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
-  }
+  });
 }

@@ -1,18 +1,12 @@
 import type { Deadline } from "../../base/deadline.ts";
-import type { Point, Rect } from "../../page-api/types.ts";
-import type { Frame } from "../../tab/frames.ts";
+import type { Point } from "../../page-api/types.ts";
+import type { Projection } from "../../tab/driver.ts";
+import type { Frame } from "../../tab/frame.ts";
 import type { Tab } from "../../tab/tab.ts";
 import { documentGone } from "../../tab/world.ts";
-
-/** Maps between a frame's viewport and the tab's, under any transform or zoom. */
-export interface Projection {
-  toTab(point: Point): Point;
-  fromTab(point: Point): Point;
-}
+import type { FrameManager } from "./frames.ts";
 
 type Matrix = [number, number, number, number, number, number, number, number, number];
-
-const SAME: Projection = { toTab: (point) => point, fromTab: (point) => point };
 
 /** The perspective map that takes the unit square to a quad, whose corners run clockwise from the top left. */
 function squareToQuad([x0 = 0, y0 = 0, x1 = 0, y1 = 0, x2 = 0, y2 = 0, x3 = 0, y3 = 0]: number[]): Matrix {
@@ -43,21 +37,25 @@ function transform([a, b, c, d, e, f, g, h, i]: Matrix, { x, y }: Point): Point 
   return { x: (a * x + b * y + c) / weight, y: (d * x + e * y + f) / weight };
 }
 
-export async function projectionOf(tab: Tab, frame: Frame, deadline: Deadline): Promise<Projection> {
-  const { parent } = frame;
-  if (!parent) return SAME;
+export async function projectFrame(
+  tab: Tab,
+  manager: FrameManager,
+  frame: Frame,
+  deadline: Deadline,
+): Promise<Projection> {
+  const cdp = manager.cdpOf(frame.parent as Frame);
   // Chrome gives a quad in the coordinates of the topmost frame that the same process draws.
-  let processRoot = parent;
-  while (processRoot.parent?.session === parent.session) processRoot = processRoot.parent;
+  let processRoot = frame.parent as Frame;
+  while (processRoot.parent && manager.cdpOf(processRoot.parent) === cdp) processRoot = processRoot.parent;
   const contentQuad = async (): Promise<number[]> => {
-    const { backendNodeId } = await parent.session.send("DOM.getFrameOwner", { frameId: frame.id });
-    return (await parent.session.send("DOM.getBoxModel", { backendNodeId })).model.content;
+    const { backendNodeId } = await cdp.send("DOM.getFrameOwner", { frameId: frame.id });
+    return (await cdp.send("DOM.getBoxModel", { backendNodeId })).model.content;
   };
   const [outer, quad, { width, height }, { visible }] = await Promise.all([
-    projectionOf(tab, processRoot, deadline),
-    tab.ask(deadline, () => contentQuad().catch(() => Promise.reject(documentGone()))),
-    tab.frames.worldOf(frame, deadline).then((world) => world.call(deadline, "viewport")),
-    tab.frames.worldOf(processRoot, deadline).then((world) => world.call(deadline, "viewport")),
+    tab.projectionOf(processRoot, deadline),
+    tab.race(deadline, () => contentQuad().catch(() => Promise.reject(documentGone()))),
+    tab.worldOf(frame, deadline).then((world) => world.call(deadline, "viewport")),
+    tab.worldOf(processRoot, deadline).then((world) => world.call(deadline, "viewport")),
   ]);
   const matrix = squareToQuad(quad.map((value, index) => value + (index % 2 ? visible.y : visible.x)));
   return {
@@ -67,12 +65,4 @@ export async function projectionOf(tab: Tab, frame: Frame, deadline: Deadline): 
       return { x: x * width, y: y * height };
     },
   };
-}
-
-/** The upright box in the tab's viewport around a box of a frame. */
-export function projectRect({ toTab }: Projection, { x, y, width, height }: Rect): Rect {
-  const corners = [x, x + width].flatMap((across) => [y, y + height].map((down) => toTab({ x: across, y: down })));
-  const [xs, ys] = [corners.map((corner) => corner.x), corners.map((corner) => corner.y)];
-  const [left, top] = [Math.min(...xs), Math.min(...ys)];
-  return { x: left, y: top, width: Math.max(...xs) - left, height: Math.max(...ys) - top };
 }

@@ -19,19 +19,19 @@ export function showsReact(listeners: Protocol.DOMDebugger.EventListener[]): boo
 }
 
 /** The backend ids of such elements below a node, given by its handle in the page's own world. */
-export async function reactHandlers(session: CdpSession, objectId: string): Promise<number[]> {
-  const { result, exceptionDetails } = await session.send("Runtime.callFunctionOn", {
+export async function reactHandlers(cdp: CdpSession, objectId: string): Promise<number[]> {
+  const { result, exceptionDetails } = await cdp.send("Runtime.callFunctionOn", {
     functionDeclaration: FIND,
     objectId,
     silent: true,
   });
   if (exceptionDetails || !result.objectId || result.description === "Array(0)") return [];
-  const { result: items } = await session.send("Runtime.getProperties", {
+  const { result: items } = await cdp.send("Runtime.getProperties", {
     objectId: result.objectId,
     ownProperties: true,
   });
   const nodes = items
     .filter(({ value }) => value?.subtype === "node")
-    .map(({ value }) => session.send("DOM.describeNode", { objectId: value?.objectId, depth: 0 }));
+    .map(({ value }) => cdp.send("DOM.describeNode", { objectId: value?.objectId, depth: 0 }));
   return (await Promise.all(nodes)).map(({ node }) => node.backendNodeId);
 }

@@ -1,7 +1,7 @@
 import { PASSWORD_BINDING } from "../../page-api/types.ts";
 import { isDistinctive, maskSecrets, spellingsOf } from "../../secrets/redact.ts";
-import { WORLD_NAME } from "../../tab/world.ts";
 import type { CdpSession } from "../cdp/session.ts";
+import { WORLD_NAME } from "./context.ts";
 
 const MAX_PASSWORDS = 100;
 const MAX_PASSWORD_CHARS = 10_000;
@@ -19,14 +19,14 @@ export class TypedPasswords {
     return maskSecrets(text, this.all.filter(isDistinctive).flatMap(spellingsOf));
   }
 
-  follow(session: CdpSession): Promise<unknown> {
-    session.on("Runtime.bindingCalled", ({ name, payload }) => {
+  follow(cdp: CdpSession): Promise<unknown> {
+    cdp.on("Runtime.bindingCalled", ({ name, payload }) => {
       if (name !== PASSWORD_BINDING || payload.length > MAX_PASSWORD_CHARS) return;
       // Each key reports the value so far, and its beginning alone may be an ordinary word.
       const others = this.#all.filter((known) => known !== payload);
       if (others.at(-1) === payload.slice(0, -1)) others.pop();
       this.#all = [...others, payload].slice(-MAX_PASSWORDS);
     });
-    return session.send("Runtime.addBinding", { name: PASSWORD_BINDING, executionContextName: WORLD_NAME });
+    return cdp.send("Runtime.addBinding", { name: PASSWORD_BINDING, executionContextName: WORLD_NAME });
   }
 }

@@ -29,7 +29,7 @@ export function deviceNamed(typed: string): Device {
   const wanted = plain(typed).replace(/landscape$/, "");
   const device = DEVICES.find(({ name }) => plain(name) === wanted);
   if (!device) {
-    const next = `Use one of ${DEVICES.map(({ name }) => name).join(", ")}; or browser_resize for any size.`;
+    const next = { advice: "otherDevice" } as const;
     throw new Failure("invalid_argument", `There is no device ${JSON.stringify(shorten(typed, 60))}.`, next);
   }
   if (wanted === plain(typed) || !device.system) return device;

@@ -1,11 +1,11 @@
 import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import geolocationSource from "../../generated/geolocation.bundle.txt" with { type: "text" };
-import type { Coordinates } from "../../injected/inspect/geolocation.entry.ts";
-import type { Setup, Tab } from "../../tab/tab.ts";
+import type { Coordinates } from "../../page-api/inspector.ts";
+import type { ProcessSetup } from "../cdp/processes.ts";
 import type { CdpSession } from "../cdp/session.ts";
+import type { ChromiumTab } from "../tab.ts";
 import { type Device, userAgentOf } from "./devices.ts";
-import { setViewport } from "./viewport.ts";
 
 const KBIT = 1000 / 8;
 
@@ -28,42 +28,50 @@ export interface Emulation {
   cpu?: number;
 }
 
-const emulations = new WeakMap<Tab, Emulation>();
-const placeScripts = new WeakMap<CdpSession, Promise<{ identifier: string }>>();
+const geolocationScripts = new WeakMap<CdpSession, Promise<{ identifier: string }>>();
 
-export function emulationOf(tab: Tab): Emulation {
-  return emulations.get(tab) ?? {};
-}
+/** What one tab emulates. */
+export class Emulator {
+  #current: Emulation = {};
+  readonly #tab: ChromiumTab;
 
-/** Changes what `changes` has a key for, where undefined ends that emulation, and leaves the rest. */
-export async function emulate(tab: Tab, changes: Emulation, deadline: Deadline): Promise<void> {
-  const { product } = await deadline.race(tab.browser.connection.root.send("Browser.getVersion"));
-  const chromeVersion = /\/(\d+)/.exec(product)?.[1] ?? "";
-  for (const key of Object.keys(changes) as (keyof Emulation)[]) {
-    const before = emulationOf(tab);
-    const wanted = { ...before, [key]: changes[key] };
-    const keep = (emulation: Emulation): Promise<unknown> =>
-      Promise.all(
-        Object.entries(setupsFor(key, emulation, chromeVersion)).map(([name, setup]) => tab.keep(name, setup)),
-      );
-    await tab.ask(deadline, () =>
-      keep(wanted).then(
-        () => emulations.set(tab, wanted),
-        // What Chrome refuses must not be kept for the frames to come.
-        (error: unknown) => keep(before).then(() => Promise.reject(error)),
-      ),
-    );
+  constructor(tab: ChromiumTab) {
+    this.#tab = tab;
   }
-  if (!("device" in changes)) return;
-  const { device } = changes;
-  const { width = 0, height = 0, deviceScaleFactor = 1, system } = device ?? {};
-  await setViewport(tab, device && { width, height, deviceScaleFactor, mobile: system !== undefined }, deadline);
+
+  get current(): Readonly<Emulation> {
+    return this.#current;
+  }
+
+  /** Changes what `changes` has a key for, where undefined ends that emulation, and leaves the rest. */
+  async change(changes: Emulation, deadline: Deadline): Promise<void> {
+    const tab = this.#tab;
+    const { product } = await deadline.race(tab.cdp.send("Browser.getVersion"));
+    const chromeVersion = /\/(\d+)/.exec(product)?.[1] ?? "";
+    for (const key of Object.keys(changes) as (keyof Emulation)[]) {
+      const apply = async (emulation: Emulation): Promise<void> => {
+        await Promise.all(
+          Object.entries(setupsFor(key, emulation, chromeVersion)).map(([name, setup]) =>
+            tab.processes.addSetup(name, setup),
+          ),
+        );
+        this.#current = emulation;
+      };
+      // What Chrome refuses must not be kept for the frames to come.
+      const undo = (error: unknown): Promise<never> => apply(this.#current).then(() => Promise.reject(error));
+      await tab.race(deadline, () => apply({ ...this.#current, [key]: changes[key] }).catch(undo));
+    }
+    if (!("device" in changes)) return;
+    const { device } = changes;
+    const { width = 0, height = 0, deviceScaleFactor = 1, system } = device ?? {};
+    await tab.setViewport(device && { width, height, deviceScaleFactor, mobile: system !== undefined }, deadline);
+  }
 }
 
 /** By the name under which the tab keeps each: some of Chrome's commands carry two settings at once. */
-function setupsFor(key: keyof Emulation, emulation: Emulation, chromeVersion: string): Record<string, Setup> {
+function setupsFor(key: keyof Emulation, emulation: Emulation, chromeVersion: string): Record<string, ProcessSetup> {
   const { colorScheme, reducedMotion, locale, timezone = "", network, cpu = 1 } = emulation;
-  const agent: Setup = (session) => session.send("Emulation.setUserAgentOverride", agentOf(emulation, chromeVersion));
+  const agent: ProcessSetup = (cdp) => cdp.send("Emulation.setUserAgentOverride", agentOf(emulation, chromeVersion));
   const motion = reducedMotion === undefined ? "" : reducedMotion ? "reduce" : "no-preference";
   const features = [
     { name: "prefers-color-scheme", value: colorScheme ?? "" },
@@ -73,20 +81,20 @@ function setupsFor(key: keyof Emulation, emulation: Emulation, chromeVersion: st
     case "device":
       return { agent };
     case "locale":
-      return { agent, locale: (session) => session.send("Emulation.setLocaleOverride", { locale }) };
+      return { agent, locale: (cdp) => cdp.send("Emulation.setLocaleOverride", { locale }) };
     case "colorScheme":
     case "reducedMotion":
-      return { media: (session) => session.send("Emulation.setEmulatedMedia", { features }) };
+      return { media: (cdp) => cdp.send("Emulation.setEmulatedMedia", { features }) };
     case "timezone":
-      return { timezone: (session) => session.send("Emulation.setTimezoneOverride", { timezoneId: timezone }) };
+      return { timezone: (cdp) => cdp.send("Emulation.setTimezoneOverride", { timezoneId: timezone }) };
     case "geolocation":
-      return { geolocation: (session) => setPlace(session, emulation.geolocation) };
+      return { geolocation: (cdp) => setPlace(cdp, emulation.geolocation) };
     case "network": {
       const conditions = network ? NETWORKS[network] : { ...NETWORKS.offline, offline: false };
-      return { throttling: (session) => session.send("Network.emulateNetworkConditions", conditions) };
+      return { throttling: (cdp) => cdp.send("Network.emulateNetworkConditions", conditions) };
     }
     case "cpu":
-      return { cpu: (session) => session.send("Emulation.setCPUThrottlingRate", { rate: cpu }) };
+      return { cpu: (cdp) => cdp.send("Emulation.setCPUThrottlingRate", { rate: cpu }) };
   }
 }
 
@@ -100,11 +108,11 @@ function agentOf({ device, locale }: Emulation, version: string): Protocol.Emula
   return { ...agent, platform: "Linux armv81", userAgentMetadata };
 }
 
-async function setPlace(session: CdpSession, place: Coordinates | undefined): Promise<void> {
-  const earlier = placeScripts.get(session);
+async function setPlace(cdp: CdpSession, place: Coordinates | undefined): Promise<void> {
+  const earlier = geolocationScripts.get(cdp);
   const source = `((emulatedPlace) => {${geolocationSource}})(${JSON.stringify(place ?? null)})`;
-  const added = session.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true });
-  placeScripts.set(session, added);
+  const added = cdp.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true });
+  geolocationScripts.set(cdp, added);
   await added;
-  if (earlier) await session.send("Page.removeScriptToEvaluateOnNewDocument", await earlier);
+  if (earlier) await cdp.send("Page.removeScriptToEvaluateOnNewDocument", await earlier);
 }

@@ -1,9 +1,9 @@
 import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import type { Field, TrafficMask } from "../../secrets/traffic.ts";
-import type { Tab } from "../../tab/tab.ts";
 import { CdpError } from "../cdp/session.ts";
 import { durationOf, type TrackedRequest } from "../network/requests.ts";
+import type { ChromiumTab } from "../tab.ts";
 
 const MAX_BODY_CHARS = 5_000_000;
 const BINARY_TYPE = /^(?:image\/(?!svg)|audio\/|video\/|font\/)|wasm|pdf|zip|protobuf/;
@@ -31,13 +31,13 @@ export function headerOf(headers: Field[], wanted: string): string {
 }
 
 export async function readExchange(
-  tab: Tab,
+  tab: ChromiumTab,
   tracked: TrackedRequest,
   mask: TrafficMask,
   withResponseBody: boolean,
   deadline: Deadline,
 ): Promise<Exchange> {
-  const { response, session } = tracked;
+  const { response, cdp } = tracked;
   const { requestId, request } = tracked.sent;
   const hops = tab.requests.recent.filter(({ sent }) => sent.requestId === requestId);
   const hop = hops.indexOf(tracked);
@@ -55,9 +55,9 @@ export async function readExchange(
   ): Promise<Body> => {
     if (BINARY_TYPE.test(type)) return { missing: "binary" };
     const gone = { missing: "Chrome does not hold it: it is too large, was never read, or its page has gone" };
-    if (session.isClosed) return gone;
+    if (cdp.isClosed) return gone;
     try {
-      const { body, base64Encoded } = await tab.ask(deadline, fetch);
+      const { body, base64Encoded } = await tab.race(deadline, fetch);
       const text = base64Encoded ? Buffer.from(body, "base64").toString() : body;
       if (text.length > MAX_BODY_CHARS) return { missing: "too large" };
       return text.includes("\0") ? { missing: "binary" } : { text: mask.body(text, type) };
@@ -68,7 +68,7 @@ export async function readExchange(
   };
   const postData = async (): Promise<Protocol.Network.GetResponseBodyResponse> => {
     if (request.postData !== undefined) return { body: request.postData, base64Encoded: false };
-    const { postData: body, base64Encoded } = await session.send("Network.getRequestPostData", { requestId });
+    const { postData: body, base64Encoded } = await cdp.send("Network.getRequestPostData", { requestId });
     return { body, base64Encoded };
   };
   const requestBody = request.hasPostData
@@ -80,7 +80,7 @@ export async function readExchange(
   const responseBody =
     tracked.endedAt === undefined
       ? { missing: "it has not been read to its end" }
-      : await fetchBody(response.mimeType, () => session.send("Network.getResponseBody", { requestId }));
+      : await fetchBody(response.mimeType, () => cdp.send("Network.getResponseBody", { requestId }));
   return { ...exchange, responseBody };
 }
 

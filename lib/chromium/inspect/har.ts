@@ -1,16 +1,16 @@
 import type { Deadline } from "../../base/deadline.ts";
 import { VERSION } from "../../base/version.ts";
 import { TrafficMask } from "../../secrets/traffic.ts";
-import type { Tab } from "../../tab/tab.ts";
-import { knownSecrets } from "../console/console.ts";
 import { errorOf, type TrackedRequest } from "../network/requests.ts";
+import { knownSecrets } from "../secrets.ts";
+import type { ChromiumTab } from "../tab.ts";
 import { type Exchange, headerOf, phasesOf, readExchange } from "./exchange.ts";
 
 const MAX_BODIES_CHARS = 20_000_000;
 const TYPES_WITH_BODIES = new Set(["Document", "XHR", "Fetch"]);
 
 /** These requests of a tab as HAR 1.2, with credentials masked. */
-export async function harOf(tab: Tab, requests: TrackedRequest[], deadline: Deadline): Promise<object> {
+export async function harOf(tab: ChromiumTab, requests: TrackedRequest[], deadline: Deadline): Promise<object> {
   const mask = new TrafficMask(await knownSecrets(tab, deadline));
   const entries: object[] = [];
   let room = MAX_BODIES_CHARS;

@@ -4,41 +4,43 @@ import { ignore } from "../../base/failure.ts";
 import recorderSource from "../../generated/recorder.bundle.txt" with { type: "text" };
 import { RECORDER_BINDING, type Report } from "../../page-api/recorder.ts";
 import { isWebAddress } from "../../policy/urls.ts";
-import { inspect } from "../../snapshot/read.ts";
-import type { Frame } from "../../tab/frames.ts";
+import type { Frame } from "../../tab/frame.ts";
 import type { Tab } from "../../tab/tab.ts";
-import { WORLD_NAME, type World } from "../../tab/world.ts";
-import { beforeChooserAnswer } from "../actions/upload.ts";
+import type { World } from "../../tab/world.ts";
 import type { CdpSession } from "../cdp/session.ts";
+import { WORLD_NAME } from "../driver/context.ts";
+import { documentOf } from "../driver/document.ts";
+import type { ChromiumTab } from "../tab.ts";
 
-export type Happening =
+export type RecordedEvent =
   | { kind: "page"; world: World; report: Report }
-  /** One that the page did not ask for: from the address bar, a toolbar button or `browser_open`. */
+  /** One that the page did not ask for: from the address bar, a toolbar button or an agent. */
   | { kind: "navigation"; how: "address" | "reload" | "history"; url: string }
   | { kind: "dialog"; message: string; accepted: boolean; text?: string }
   | { kind: "chooser" }
-  | { kind: "popup"; tab: Tab };
+  | { kind: "popup"; tab: ChromiumTab };
 
 /** Tells of all that is done to a tab, by a person or an agent, in each of its documents until it is stopped. */
-export class TabWatch {
-  readonly tab: Tab;
-  readonly #tell: (happening: Happening) => void;
+export class TabRecorder {
+  readonly tab: ChromiumTab;
+  readonly #emit: (event: RecordedEvent) => void;
   readonly #scripts = new WeakMap<CdpSession, Promise<string | undefined>>();
   readonly #stopListening: (() => void)[] = [];
 
-  constructor(tab: Tab, tell: (happening: Happening) => void) {
+  constructor(tab: ChromiumTab, emit: (event: RecordedEvent) => void) {
     this.tab = tab;
-    this.#tell = tell;
+    this.#emit = emit;
   }
 
   start(): Promise<void> {
     const { tab } = this;
-    const onPopup = (popup: Tab): void => this.#tell({ kind: "popup", tab: popup });
+    const onPopup = (popup: Tab): void => this.#emit({ kind: "popup", tab: popup as ChromiumTab });
+    tab.adoptsPersonsPopups = true;
     tab.on("popup", onPopup);
     this.#stopListening.push(() => tab.off("popup", onPopup));
     this.#watchNavigations();
     this.#watchDialogs();
-    return tab.keep("recorder", (session) => this.#install(session));
+    return tab.processes.addSetup("recorder", (cdp) => this.#install(cdp));
   }
 
   /** Resolves when what the pages have reported so far has arrived. */
@@ -47,10 +49,11 @@ export class TabWatch {
   }
 
   async stop(): Promise<void> {
-    const removing = this.tab.drop("recorder", async (session) => {
-      const identifier = await this.#scripts.get(session);
-      if (identifier) await session.send("Page.removeScriptToEvaluateOnNewDocument", { identifier });
-      await session.send("Page.enable", { enableFileChooserOpenedEvent: false });
+    this.tab.adoptsPersonsPopups = false;
+    const removing = this.tab.processes.removeSetup("recorder", async (cdp) => {
+      const identifier = await this.#scripts.get(cdp);
+      if (identifier) await cdp.send("Page.removeScriptToEvaluateOnNewDocument", { identifier });
+      await cdp.send("Page.enable", { enableFileChooserOpenedEvent: false });
     });
     removing.catch(ignore);
     await this.#inEachDocument("() => globalThis.latticesRecorder?.stop()");
@@ -59,67 +62,67 @@ export class TabWatch {
 
   #inEachDocument(source: string): Promise<unknown> {
     const { frames, dialog } = this.tab;
-    const asked = Promise.allSettled(frames.worlds().map((world) => world.invoke(source, [])));
+    const asked = Promise.allSettled(frames.worlds.map((world) => documentOf(world).invoke(source, [])));
     // Chrome holds the question back until the dialog is answered, or the server has.
     return dialog || frames.main.phase === "started" ? Promise.resolve() : asked;
   }
 
-  #install(session: CdpSession): Promise<unknown> {
+  #install(cdp: CdpSession): Promise<unknown> {
     this.#stopListening.push(
-      session.on("Runtime.bindingCalled", ({ name, payload, executionContextId }) => {
-        const world = this.tab.frames
-          .worlds()
-          .find((one) => one.session === session && one.context.id === executionContextId);
+      cdp.on("Runtime.bindingCalled", ({ name, payload, executionContextId }) => {
+        const world = this.tab.frames.worlds.find(
+          (one) => documentOf(one).cdp === cdp && documentOf(one).id === executionContextId,
+        );
         if (name === RECORDER_BINDING && world && isWebAddress(this.tab.frames.main.url))
-          this.#tell({ kind: "page", world, report: JSON.parse(payload) as Report });
+          this.#emit({ kind: "page", world, report: JSON.parse(payload) as Report });
       }),
-      session.on("Page.fileChooserOpened", (event) => {
-        this.#tell({ kind: "chooser" });
-        beforeChooserAnswer(this.tab, this.#watchChooser(event));
+      cdp.on("Page.fileChooserOpened", (event) => {
+        this.#emit({ kind: "chooser" });
+        this.tab.fileChoosers.ready = this.#watchChooser(event).catch(ignore);
       }),
       // A document that comes back from the history's cache is not a new one.
-      session.on("Page.frameNavigated", ({ type }) => {
+      cdp.on("Page.frameNavigated", ({ type }) => {
         if (type === "BackForwardCacheRestore") void this.#inEachDocument(`() => {${recorderSource}}`);
       }),
     );
-    const bound = session.send("Runtime.addBinding", { name: RECORDER_BINDING, executionContextName: WORLD_NAME });
+    const bound = cdp.send("Runtime.addBinding", { name: RECORDER_BINDING, executionContextName: WORLD_NAME });
     const script = { source: recorderSource, worldName: WORLD_NAME, runImmediately: true };
-    const added = session.send("Page.addScriptToEvaluateOnNewDocument", script);
+    const added = cdp.send("Page.addScriptToEvaluateOnNewDocument", script);
     this.#scripts.set(
-      session,
+      cdp,
       added.then(({ identifier }) => identifier, ignore),
     );
-    return Promise.all([bound, added, session.send("Page.enable", { enableFileChooserOpenedEvent: true })]);
+    return Promise.all([bound, added, cdp.send("Page.enable", { enableFileChooserOpenedEvent: true })]);
   }
 
   async #watchChooser({ frameId, backendNodeId }: Protocol.Page.FileChooserOpenedEvent): Promise<void> {
-    const world = this.tab.frames.get(frameId)?.world;
+    const world = this.tab.frames.worldIn(this.tab.frames.get(frameId));
     if (!world || backendNodeId === undefined) return;
-    const { object } = await world.session.send("DOM.resolveNode", {
+    const { object } = await documentOf(world).cdp.send("DOM.resolveNode", {
       backendNodeId,
-      executionContextId: world.context.id,
+      executionContextId: documentOf(world).id,
     });
-    await world.invoke("(input) => latticesRecorder.watchChooser(input)", [{ objectId: object.objectId }]);
+    await documentOf(world).invoke("(input) => latticesRecorder.watchChooser(input)", [{ objectId: object.objectId }]);
   }
 
   #watchNavigations(): void {
-    const { session, targetId, frames } = this.tab;
+    const { cdp, targetId, frames } = this.tab;
     let asked: string | undefined;
     // A popup's first navigation is its opener's doing.
-    let isOpening = frames.main.loaderId === "";
+    let isOpening = frames.main.documentId === "";
     this.#stopListening.push(
-      session.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
+      cdp.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
         if (frameId === targetId && disposition === "currentTab") asked = url;
       }),
-      session.on("Page.frameNavigated", ({ frame }) => {
+      cdp.on("Page.frameNavigated", ({ frame }) => {
         if (frame.id === targetId) isOpening = false;
       }),
-      session.on("Page.frameStartedNavigating", ({ frameId, url, navigationType }) => {
+      cdp.on("Page.frameStartedNavigating", ({ frameId, url, navigationType }) => {
         if (frameId !== targetId) return;
         const isPages = isOpening || asked?.split("#")[0] === url.split("#")[0];
         asked = undefined;
         const how = /^reload/.test(navigationType) ? "reload" : /^history/.test(navigationType) ? "history" : "address";
-        if (!isPages) this.#tell({ kind: "navigation", how, url });
+        if (!isPages) this.#emit({ kind: "navigation", how, url });
       }),
     );
   }
@@ -127,12 +130,12 @@ export class TabWatch {
   #watchDialogs(): void {
     let open: Protocol.Page.JavascriptDialogOpeningEvent | undefined;
     this.#stopListening.push(
-      this.tab.session.on("Page.javascriptDialogOpening", (dialog) => {
+      this.tab.cdp.on("Page.javascriptDialogOpening", (dialog) => {
         open = dialog;
       }),
-      this.tab.session.on("Page.javascriptDialogClosed", ({ result: accepted, userInput }) => {
+      this.tab.cdp.on("Page.javascriptDialogClosed", ({ result: accepted, userInput }) => {
         const text = accepted && open?.type === "prompt" ? userInput : undefined;
-        if (open) this.#tell({ kind: "dialog", message: open.message, accepted, text });
+        if (open) this.#emit({ kind: "dialog", message: open.message, accepted, text });
         open = undefined;
       }),
     );
@@ -148,13 +151,15 @@ export function outermostFrame(frame: Frame): Frame | undefined {
 const selectors = new WeakMap<Frame, string>();
 
 /** The `frameSelector` that leads to a frame of a watched tab. */
-export async function frameSelectorOf(frame: Frame, tab: Tab, deadline: Deadline): Promise<string | undefined> {
+export async function frameSelectorOf(frame: Frame, tab: ChromiumTab, deadline: Deadline): Promise<string | undefined> {
   const outermost = outermostFrame(frame);
   if (!outermost) return undefined;
   const ask = async (): Promise<void> => {
     const main = await tab.mainWorld(deadline);
-    await inspect(main, deadline);
-    const { value } = await main.invoke("(id) => latticesRecorder.frameSelector(id)", [{ value: outermost.id }]);
+    await main.discover(deadline);
+    const { value } = await documentOf(main).invoke("(id) => latticesRecorder.frameSelector(id)", [
+      { value: outermost.id },
+    ]);
     if (value) selectors.set(outermost, value as string);
   };
   if (!selectors.has(outermost)) await ask().catch(ignore);

@@ -1,83 +1,84 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../base/failure.ts";
-import type { Tab } from "../../tab/tab.ts";
+import type { TabProcesses } from "../cdp/processes.ts";
 import type { CdpSession } from "../cdp/session.ts";
 
 export type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 
-export type Verdict =
+export type Resolution =
   | { fail: Protocol.Network.ErrorReason }
   | { fulfill: Omit<Protocol.Fetch.FulfillRequestRequest, "requestId"> }
   | { responseHeaders: Protocol.Fetch.HeaderEntry[] };
 
-export interface Checkpoint {
-  /** The requests that it must see. It is shown those of the other checkpoints too. */
+export interface RequestHandler {
+  /** The requests that it must see. It is shown those of the other handlers too. */
   pattern: Protocol.Fetch.RequestPattern;
-  /** Undefined leaves the request to the next checkpoint. */
-  judge(request: PausedRequest): Verdict | undefined;
+  /** Undefined leaves the request to the next handler. */
+  handle(request: PausedRequest): Resolution | undefined;
 }
 
-/** In the order of their say, so that no rule can let in what the allowed domains keep out. */
-const CHECKPOINTS = ["domains", "rules", "saving"] as const;
-type CheckpointName = (typeof CHECKPOINTS)[number];
+/** Handlers run in this order and the first to answer wins, so no rule can let in what the allowed domains keep out. */
+const HANDLERS = ["domains", "rules", "saving"] as const;
+type HandlerName = (typeof HANDLERS)[number];
 
-/** The one place where a tab's requests are held up. With no checkpoint, Chrome holds up nothing. */
-export class Gate {
-  readonly #tab: Tab;
-  readonly #checkpoints = new Map<CheckpointName, Checkpoint>();
-  readonly #heard = new WeakSet<CdpSession>();
+/** The one place where a tab's requests are intercepted. With no handler, Chrome pauses nothing. */
+export class RequestInterceptor {
+  readonly #processes: TabProcesses;
+  readonly #handlers = new Map<HandlerName, RequestHandler>();
+  readonly #listening = new WeakSet<CdpSession>();
 
-  constructor(tab: Tab) {
-    this.#tab = tab;
+  constructor(processes: TabProcesses) {
+    this.#processes = processes;
   }
 
-  /** Puts a checkpoint in place or, given none, takes it away. */
-  async set(name: CheckpointName, checkpoint: Checkpoint | undefined): Promise<void> {
-    if (this.#checkpoints.get(name) === checkpoint) return;
-    if (checkpoint) this.#checkpoints.set(name, checkpoint);
-    else this.#checkpoints.delete(name);
-    const setup = (session: CdpSession): Promise<unknown> => this.#configure(session);
-    await (this.#checkpoints.size ? this.#tab.keep("gate", setup) : this.#tab.drop("gate", setup));
+  /** Undefined removes the handler. */
+  async set(name: HandlerName, handler: RequestHandler | undefined): Promise<void> {
+    if (this.#handlers.get(name) === handler) return;
+    if (handler) this.#handlers.set(name, handler);
+    else this.#handlers.delete(name);
+    await this.#processes[this.#handlers.size ? "addSetup" : "removeSetup"]("interceptor", (cdp) =>
+      this.#configure(cdp),
+    );
   }
 
-  #configure(session: CdpSession): Promise<unknown> {
-    if (!this.#heard.has(session)) answerRequests(session, (request) => this.#judge(request));
-    this.#heard.add(session);
-    const patterns = [...this.#checkpoints.values()].map(({ pattern }) => pattern);
+  #configure(cdp: CdpSession): Promise<unknown> {
+    if (!this.#listening.has(cdp)) answerRequests(cdp, (request) => this.#handle(request));
+    this.#listening.add(cdp);
+    const patterns = [...this.#handlers.values()].map(({ pattern }) => pattern);
     return Promise.all([
-      patterns.length ? session.send("Fetch.enable", { patterns }) : session.send("Fetch.disable"),
-      // What a service worker or the memory cache answers never comes to the gate.
-      session.send("Network.setBypassServiceWorker", { bypass: patterns.length > 0 }),
-      session.send("Network.setCacheDisabled", { cacheDisabled: this.#checkpoints.has("rules") }),
+      patterns.length ? cdp.send("Fetch.enable", { patterns }) : cdp.send("Fetch.disable"),
+      // What a service worker or the memory cache answers is never intercepted.
+      cdp.send("Network.setBypassServiceWorker", { bypass: patterns.length > 0 }),
+      cdp.send("Network.setCacheDisabled", { cacheDisabled: this.#handlers.has("rules") }),
     ]);
   }
 
-  #judge(request: PausedRequest): Verdict | undefined {
+  #handle(request: PausedRequest): Resolution | undefined {
     const isResponse = (request.responseStatusCode ?? request.responseErrorReason) !== undefined;
-    for (const name of CHECKPOINTS) {
-      const checkpoint = this.#checkpoints.get(name);
-      const verdict = isResponse === (checkpoint?.pattern.requestStage === "Response") && checkpoint?.judge(request);
-      if (verdict) return verdict;
+    for (const name of HANDLERS) {
+      const handler = this.#handlers.get(name);
+      const resolution = isResponse === (handler?.pattern.requestStage === "Response") && handler?.handle(request);
+      if (resolution) return resolution;
     }
     return undefined;
   }
 }
 
-/** Answers each request that Chrome holds up. One that cannot be judged, or whose verdict Chrome refuses, fails. */
+/** Answers each request that Chrome pauses. One whose handler throws, or whose answer Chrome refuses, fails. */
 export function answerRequests(
-  session: CdpSession,
-  judge: (request: PausedRequest) => Verdict | undefined | Promise<Verdict | undefined>,
+  cdp: CdpSession,
+  handle: (request: PausedRequest) => Resolution | undefined | Promise<Resolution | undefined>,
 ): void {
-  session.on("Fetch.requestPaused", async (request) => {
+  cdp.on("Fetch.requestPaused", async (request) => {
     const { requestId, responseStatusCode: responseCode } = request;
     try {
-      const verdict = await judge(request);
-      if (!verdict) await session.send("Fetch.continueRequest", { requestId });
-      else if ("fail" in verdict) await session.send("Fetch.failRequest", { requestId, errorReason: verdict.fail });
-      else if ("fulfill" in verdict) await session.send("Fetch.fulfillRequest", { requestId, ...verdict.fulfill });
-      else await session.send("Fetch.continueResponse", { requestId, responseCode, ...verdict });
+      const answer = await handle(request);
+      if (!answer) await cdp.send("Fetch.continueRequest", { requestId });
+      else if ("fail" in answer) await cdp.send("Fetch.failRequest", { requestId, errorReason: answer.fail });
+      else if ("fulfill" in answer) await cdp.send("Fetch.fulfillRequest", { requestId, ...answer.fulfill });
+      else await cdp.send("Fetch.continueResponse", { requestId, responseCode, ...answer });
     } catch {
-      session.send("Fetch.failRequest", { requestId, errorReason: "Failed" }).catch(ignore);
+      cdp.send("Fetch.failRequest", { requestId, errorReason: "Failed" }).catch(ignore);
     }
   });
 }

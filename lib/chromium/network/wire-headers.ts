@@ -20,11 +20,11 @@ export class WireHeaders {
     return this.#byRequest.get(requestId);
   }
 
-  follow(session: CdpSession): void {
-    session.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) =>
+  follow(cdp: CdpSession): void {
+    cdp.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) =>
       this.#ensure(requestId).requests.push(headers),
     );
-    session.on("Network.responseReceivedExtraInfo", ({ requestId, statusCode, headers }) =>
+    cdp.on("Network.responseReceivedExtraInfo", ({ requestId, statusCode, headers }) =>
       this.#ensure(requestId).responses.push({ status: statusCode, headers }),
     );
   }

@@ -5,11 +5,11 @@ import { shorten } from "../../base/text.ts";
 import maskSource from "../../generated/readonly.bundle.txt" with { type: "text" };
 import { maskUrl } from "../../secrets/redact.ts";
 import { onCurrentDocument } from "../../snapshot/read.ts";
-import type { Frame } from "../../tab/frames.ts";
-import type { Tab } from "../../tab/tab.ts";
+import type { Frame } from "../../tab/frame.ts";
 import type { CdpSession } from "../cdp/session.ts";
 import { CdpError } from "../cdp/session.ts";
-import { tokenMasker } from "../console/console.ts";
+import { tokenMasker } from "../secrets.ts";
+import type { ChromiumTab } from "../tab.ts";
 import { BOUNDED, expressionFor, MAX_RESULT_CHARS, TOO_LONG } from "./script.ts";
 
 const READONLY_WORLD = "lattices-readonly";
@@ -36,23 +36,23 @@ const TO_JSON = `function () {
 }`;
 
 /** Runs a script that can change nothing, in a world of its own where secrets are masked. */
-export function evaluateReadonly(tab: Tab, script: string, deadline: Deadline): Promise<unknown> {
+export function evaluateReadonly(tab: ChromiumTab, script: string, deadline: Deadline): Promise<unknown> {
   return onCurrentDocument(tab, deadline, async () => {
     // A script can reach into every frame of its own process, and each has built-ins of its own to mask.
-    const frames = tab.frames.all().filter(({ session }) => session === tab.session);
+    const frames = tab.frames.all.filter(({ isOutOfProcess }) => !isOutOfProcess);
     const secrets = await Promise.all(
-      frames.map(async (frame) => (await tab.frames.worldOf(frame, deadline)).call(deadline, "fieldSecrets")),
+      frames.map(async (frame) => (await tab.worldOf(frame, deadline)).call(deadline, "fieldSecrets")),
     );
-    const [contextId] = await tab.ask(deadline, () =>
-      Promise.all(frames.map((frame) => maskedContext(frame, secrets.flat()))),
+    const [contextId] = await tab.race(deadline, () =>
+      Promise.all(frames.map((frame) => maskedContext(tab, frame, secrets.flat()))),
     );
-    const value = await tab.ask(deadline, () => run(tab, script, { contextId, throwOnSideEffect: true }, deadline));
+    const value = await tab.race(deadline, () => run(tab, script, { contextId, throwOnSideEffect: true }, deadline));
     return masked(tab, value, deadline);
   });
 }
 
 /** The document's text and its address can hold secrets too. */
-async function masked(tab: Tab, value: unknown, deadline: Deadline): Promise<unknown> {
+async function masked(tab: ChromiumTab, value: unknown, deadline: Deadline): Promise<unknown> {
   if (typeof value !== "string" && typeof value !== "object") return value;
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
   const json = JSON.stringify(value).replaceAll(inJson(tab.url), () => inJson(maskUrl(tab.url)));
@@ -61,17 +61,17 @@ async function masked(tab: Tab, value: unknown, deadline: Deadline): Promise<unk
 }
 
 /** Runs a script in the page's own world, as its console would. */
-export function evaluateInPage(tab: Tab, script: string, deadline: Deadline): Promise<unknown> {
+export function evaluateInPage(tab: ChromiumTab, script: string, deadline: Deadline): Promise<unknown> {
   return run(tab, script, { userGesture: true }, deadline);
 }
 
-async function maskedContext({ id, session }: Frame, secrets: string[]): Promise<number> {
-  const { executionContextId } = await session.send("Page.createIsolatedWorld", {
+async function maskedContext({ cdp }: ChromiumTab, { id }: Frame, secrets: string[]): Promise<number> {
+  const { executionContextId } = await cdp.send("Page.createIsolatedWorld", {
     frameId: id,
     worldName: READONLY_WORLD,
   });
   const functionDeclaration = `(secrets) => { ${maskSource}; latticesMask(secrets); }`;
-  const { exceptionDetails } = await session.send("Runtime.callFunctionOn", {
+  const { exceptionDetails } = await cdp.send("Runtime.callFunctionOn", {
     functionDeclaration,
     executionContextId,
     arguments: [{ value: secrets }],
@@ -81,28 +81,28 @@ async function maskedContext({ id, session }: Frame, secrets: string[]): Promise
 }
 
 async function run(
-  { session }: Tab,
+  { cdp }: ChromiumTab,
   script: string,
-  manner: Partial<Protocol.Runtime.EvaluateRequest>,
+  options: Partial<Protocol.Runtime.EvaluateRequest>,
   deadline: Deadline,
 ): Promise<unknown> {
-  const { throwOnSideEffect } = manner;
+  const { throwOnSideEffect } = options;
   const common = { objectGroup: OBJECT_GROUP };
   const { expression, awaits } = expressionFor(script);
   try {
-    let answer = await session.sendUnbounded("Runtime.evaluate", {
+    let answer = await cdp.sendUnbounded("Runtime.evaluate", {
       expression,
       // This ends a script that spins, which would otherwise leave the page stuck.
       timeout: deadline.remainingMs * 0.9,
       replMode: awaits && !throwOnSideEffect,
       ...common,
-      ...manner,
+      ...options,
     });
     const callOn = (
       functionDeclaration: string,
       awaitPromise = true,
     ): Promise<Protocol.Runtime.CallFunctionOnResponse> =>
-      session.sendUnbounded("Runtime.callFunctionOn", {
+      cdp.sendUnbounded("Runtime.callFunctionOn", {
         functionDeclaration,
         objectId: answer.result.objectId,
         throwOnSideEffect,
@@ -114,7 +114,7 @@ async function run(
       answer = await callOn(`function () { return ${BOUNDED}(this()); }`, false);
     if (!answer.exceptionDetails && answer.result.subtype === "promise")
       answer = throwOnSideEffect
-        ? await settled(session, answer.result)
+        ? await settled(cdp, answer.result)
         : await callOn(`function () { return this.then(${BOUNDED}); }`);
     const isTooLong = answer.result.description === `Symbol(${TOO_LONG})`;
     const isObject = !answer.exceptionDetails && answer.result.objectId !== undefined && !isTooLong;
@@ -135,16 +135,16 @@ async function run(
       : "What it had done by then stays done: look before running it again.";
     throw new Failure("script_error", `The script was stopped: ${error.message}.`, next);
   } finally {
-    session.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
+    cdp.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
   }
 }
 
 /** A read-only script's promise is looked into and never awaited, which would run its `then` outside the check. */
 async function settled(
-  session: CdpSession,
+  cdp: CdpSession,
   { objectId = "" }: Protocol.Runtime.RemoteObject,
 ): Promise<Protocol.Runtime.EvaluateResponse> {
-  const { internalProperties } = await session.send("Runtime.getProperties", { objectId, ownProperties: true });
+  const { internalProperties } = await cdp.send("Runtime.getProperties", { objectId, ownProperties: true });
   const [state, result = { type: "undefined" as const }] = ["[[PromiseState]]", "[[PromiseResult]]"].map(
     (wanted) => internalProperties?.find(({ name }) => name === wanted)?.value,
   );
@@ -160,7 +160,7 @@ function scriptFailure({ exception, text }: Protocol.Runtime.ExceptionDetails, r
   const message = shorten(String(exception?.description ?? exception?.value ?? text).split("\n    at ")[0] ?? "", 1000);
   const forMore = 'mode: "readwrite", which the user allows with LATTICES_EVAL_MODE=readwrite';
   if (readonly && message.includes("Possible side-effect")) {
-    const next = `Read with querySelector and plain properties, or use browser_query. Anything else needs ${forMore}.`;
+    const next = { advice: "readOnlyScript" } as const;
     return new Failure(
       "policy_denied",
       "A read-only script may call only what Chrome knows to have no side effect.",

@@ -1,3 +1,4 @@
+import { MAX_REPEATS, SETTLE_TIMINGS } from "../../page-api/timings.ts";
 import { TIMER_EVENT } from "../../page-api/types.ts";
 import { mutationCount } from "../read/changes.ts";
 import { attributeChangesBy, forgetCaused } from "../read/marks.ts";
@@ -6,11 +7,6 @@ import { nextTurn } from "./turns.ts";
 
 /** Tells the timers and animations that an action began from those that the page runs anyway. */
 
-const MAX_DELAY_MS = 500;
-const SHORT_DELAY_MS = 60;
-const MAX_REPEATS = 3;
-const MAX_STEPPING_MS = 600;
-const MAX_TRANSITION_MS = 1000;
 const MAX_TURNS = 20;
 const CONTINUATION_TICKS = 12;
 const MAX_KNOWN_DELAYS = 200;
@@ -56,7 +52,7 @@ let action: { loading: boolean; startedAt: number; runs: Map<string, number>; ol
   older: new Set(),
 };
 const awaited = new Map<string, Timer>();
-const seenOutside = new Map<string, { count: number; at: number }>();
+const backgroundTimers = new Map<string, { count: number; at: number }>();
 /** Whose doing the code that is running now is; undefined after a request or a message, where only the delay gives a clue. */
 let cause: "action" | "background" | undefined;
 const mutationsAtRound = new Map<string, number>();
@@ -116,20 +112,20 @@ function countRun(timer: Timer): void {
 function isSpent(key: string): boolean {
   if (!action || runsOf(key) < MAX_REPEATS) return false;
   const changing = mutationCount() !== mutationsAtRound.get(key);
-  return action.loading || !changing || performance.now() - action.startedAt > MAX_STEPPING_MS;
+  return action.loading || !changing || performance.now() - action.startedAt > SETTLE_TIMINGS.stepping;
 }
 
 function onSet(id: string, key: string, repeats: boolean, delay: number): void {
-  if (delay > MAX_DELAY_MS) return;
+  if (delay > SETTLE_TIMINGS.timer) return;
   const now = performance.now();
-  const seen = seenOutside.get(key);
-  const habitual = seen !== undefined && seen.count > 1 && now - seen.at < delay + 1000;
+  const seen = backgroundTimers.get(key);
+  const isRecurring = seen !== undefined && seen.count > 1 && now - seen.at < delay + 1000;
   const spent = isSpent(key) || (repeats && action?.loading);
-  if (action && !spent && (cause === "action" || (cause === undefined && !habitual))) {
+  if (action && !spent && (cause === "action" || (cause === undefined && !isRecurring))) {
     if (awaited.size < 10_000) awaited.set(id, { key, repeats, round: runsOf(key), dueAt: now + delay });
   } else {
-    if (seenOutside.size > MAX_KNOWN_DELAYS) seenOutside.clear();
-    seenOutside.set(key, { count: (seen?.count ?? 0) + 1, at: now });
+    if (backgroundTimers.size > MAX_KNOWN_DELAYS) backgroundTimers.clear();
+    backgroundTimers.set(key, { count: (seen?.count ?? 0) + 1, at: now });
   }
 }
 
@@ -155,7 +151,7 @@ function revealingAnimations(): Animation[] {
     if (!effect?.target || effect.pseudoElement || animation.playState !== "running" || action?.older.has(animation))
       return false;
     // A ripple or a hover effect on a control changes nothing that a snapshot shows.
-    if (Number(effect.getComputedTiming().endTime) > MAX_TRANSITION_MS || effect.target.closest("button, a"))
+    if (Number(effect.getComputedTiming().endTime) > SETTLE_TIMINGS.transition || effect.target.closest("button, a"))
       return false;
     const hasContent = effect.target.textContent.trim() !== "";
     return hasContent && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => REVEALING.test(key)));
@@ -171,7 +167,8 @@ export async function settle(maxMs: number, isDone?: () => boolean): Promise<boo
     await nextTurn();
     const now = performance.now();
     // A frame that is out of sight may never run its callbacks.
-    for (const [id, { key, dueAt }] of awaited) if (key.startsWith("frame") && now - dueAt > 200) awaited.delete(id);
+    for (const [id, { key, dueAt }] of awaited)
+      if (key.startsWith("frame") && now - dueAt > SETTLE_TIMINGS.animationFrame) awaited.delete(id);
     const animations = awaited.size ? [] : revealingAnimations();
     if (awaited.size === 0 && animations.length === 0) {
       // A framework may render in slices, one to a turn.
@@ -199,9 +196,9 @@ export async function withShortTimers(work: () => void): Promise<void> {
   work();
   cause = undefined;
   if (action) action.runs = runs;
-  const soon = performance.now() + SHORT_DELAY_MS;
+  const soon = performance.now() + SETTLE_TIMINGS.focusTimer;
   const ids = [...awaited].flatMap(([id, { dueAt }]) => (older.has(id) || dueAt > soon ? [] : [id]));
-  while (ids.some((id) => awaited.has(id)) && performance.now() < soon + 200)
+  while (ids.some((id) => awaited.has(id)) && performance.now() < soon + SETTLE_TIMINGS.animationFrame)
     await new Promise((resolve) => setTimeout(resolve, 1));
 }
 

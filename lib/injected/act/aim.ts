@@ -1,9 +1,10 @@
-import type { Aim, Need, Point, Rect } from "../../page-api/types.ts";
+import type { ElementFacts } from "../../markup/markers.ts";
+import type { Aim, AimOptions, Need, Obstacle, Point, Rect } from "../../page-api/types.ts";
 import { boxOfArea } from "../dom/image-maps.ts";
 import { controlRole } from "../dom/roles.ts";
 import { closest, elementAt, holds, parentOf } from "../dom/tree.ts";
 import { isVisible, moreToScroll } from "../dom/visibility.ts";
-import { elementById, label } from "../query/resolve.ts";
+import { elementById, factsOf } from "../query/resolve.ts";
 import { wasRestyledWithin } from "../read/changes.ts";
 import { surfaceOf } from "../read/controls.ts";
 import { frameIds, listeners } from "../read/discovered.ts";
@@ -23,14 +24,6 @@ const ALIGNMENTS: [ScrollLogicalPosition, number][] = [
   ["center", -0.35],
   ["center", 0.35],
 ];
-
-export interface AimOptions {
-  need: Need;
-  /** From the element's top left corner, in place of the best point. */
-  offset?: Partial<Point>;
-  /** The point was in view in this frame but not in a parent, so scroll all the same, in this way. */
-  rescroll?: number;
-}
 
 /** Whether a pointer over `hit` acts on `element`, and not on something over it or on another control inside it. */
 export function reaches(hit: Element | undefined, element: Element): boolean {
@@ -96,13 +89,13 @@ function visibleWindow(element: Element): Rect {
   return { x: offsetLeft, y: top, width, height: Math.min(offsetTop + height, limit?.bottom ?? Infinity) - top };
 }
 
-function obstacle(element: Element, need: Need): string | undefined {
-  if (!isVisible(surfaceOf(element))) return "is hidden";
+function obstacle(element: Element, need: Need): Obstacle["code"] | undefined {
+  if (!isVisible(surfaceOf(element))) return "hidden";
   if (need === "visible") return undefined;
-  if (isDisabled(element) || closest(element, (up) => up.matches("button:disabled"))) return "is disabled";
+  if (isDisabled(element) || closest(element, (up) => up.matches("button:disabled"))) return "disabled";
   // Some fields are read-only until they are focused, to keep autofill out.
   if (need === "editable" && isReadOnly(element)) (element as HTMLElement).focus({ preventScroll: true });
-  return need === "editable" && isReadOnly(element) ? "is read-only" : undefined;
+  return need === "editable" && isReadOnly(element) ? "readOnly" : undefined;
 }
 
 /** A floating label or a drawn placeholder lies over a field without being in its way. */
@@ -161,8 +154,8 @@ export async function aim(id: number, { need, offset, rescroll }: AimOptions): P
   };
   const scroll = (turn: number): void => align(surfaceOf(element), turn);
 
-  const reason = obstacle(element, need);
-  if (reason) return { reason };
+  const code = obstacle(element, need);
+  if (code) return { obstacle: { code } };
   if (rescroll !== undefined) scroll(rescroll);
   let point = look();
   const scrolled = !point || rescroll !== undefined;
@@ -172,7 +165,7 @@ export async function aim(id: number, { need, offset, rescroll }: AimOptions): P
   }
   if (!point) {
     scroll(0);
-    return { reason: explainMiss(element, offset) };
+    return { obstacle: explainMiss(element, offset) };
   }
   if (!scrolled && !isMoving(element)) return { point, scrolled, moving: false };
   // Scroll handlers run with the next frame, and may move or replace the element.
@@ -182,39 +175,39 @@ export async function aim(id: number, { need, offset, rescroll }: AimOptions): P
   if (isMoving(element)) await nextFrame();
   element = elementById(id);
   point = look();
-  return point ? { point, scrolled, moving: place() !== before } : { reason: explainMiss(element, offset) };
+  return point ? { point, scrolled, moving: place() !== before } : { obstacle: explainMiss(element, offset) };
 }
 
-function explainMiss(element: Element, offset: Partial<Point> | undefined): string {
+function explainMiss(element: Element, offset: Partial<Point> | undefined): Obstacle {
   const surface = surfaceOf(element);
-  if (boxesOf(surface).length === 0) return "has no size";
+  if (boxesOf(surface).length === 0) return { code: "noSize" };
   const [point] = pointsOn(element, offset);
   const hit = point && elementAt(point.x, point.y);
-  if (!hit) return "is outside the viewport, and scrolling does not bring it in";
+  if (!hit) return { code: "offscreen" };
   const modal = document.querySelector("dialog:modal");
-  if (modal && !holds(modal, element)) return `is covered by ${label(modal)}`;
-  if (isInert(element)) return "is inert";
+  if (modal && !holds(modal, element)) return { code: "covered", by: factsOf(modal) };
+  if (isInert(element)) return { code: "inert" };
   if (holds(hit, surface))
     return getComputedStyle(surface).pointerEvents === "none"
-      ? "takes no pointer events"
-      : `is clipped by ${label(hit)}`;
-  return `is covered by ${coverLabel(hit, surface)}`;
+      ? { code: "noPointerEvents" }
+      : { code: "clipped", by: factsOf(hit) };
+  return { code: "covered", by: coverOf(hit, surface) };
 }
 
 /** Names the whole of what is in the way, such as a banner, rather than the word under the pointer. */
-function coverLabel(hit: Element, covered: Element): string {
+function coverOf(hit: Element, covered: Element): ElementFacts {
   const isLayer = (up: Element): boolean =>
     holds(up, covered) || /fixed|sticky|absolute/.test(getComputedStyle(up).position);
   const layer = closest(hit, isLayer);
   const cover = layer && !holds(layer, covered) ? layer : hit;
   const id = cover.getAttribute("id");
   const clue = id ? `#${id}` : cover.classList[0] && `.${cover.classList[0]}`;
-  return clue ? `${label(cover)} (${clue.replace(/[^\w#.-]/g, "").slice(0, 40)})` : label(cover);
+  return { ...factsOf(cover), hint: clue ? `(${clue.replace(/[^\w#.-]/g, "").slice(0, 40)})` : undefined };
 }
 
 /** What keeps the pointer at a point of this document from reaching a child frame. */
-export function frameObstacle(frameId: string, { x, y }: Point): string | undefined {
+export function frameObstacle(frameId: string, { x, y }: Point): Obstacle | undefined {
   const hit = elementAt(x, y);
-  if (!hit) return "is in a frame that is out of view";
-  return frameIds.get(hit) === frameId ? undefined : `is covered by ${label(hit)}`;
+  if (!hit) return { code: "frameOffscreen" };
+  return frameIds.get(hit) === frameId ? undefined : { code: "covered", by: factsOf(hit) };
 }

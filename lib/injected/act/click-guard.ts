@@ -9,6 +9,8 @@ const EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "au
 
 interface Guard {
   id: number;
+  /** Whether our click is made of real events. Those of the other kind are not ours. */
+  isTrusted: boolean;
   outcome: ClickOutcome;
   pressed?: { element: Element; x: number; y: number };
   /** The target was still in place when a field lost the focus, so the press itself did not move it. */
@@ -32,10 +34,10 @@ export function listenForClicks(): void {
   for (const type of ["change", "blur"]) addEventListener(type, noteBlur, true);
 }
 
-export function armGuard(id: number): void {
+export function armGuard(id: number, isTrusted: boolean): void {
   // `document.open()` drops all listeners; adding one twice does nothing.
   listenForClicks();
-  guard = { id, outcome: "unseen" };
+  guard = { id, isTrusted, outcome: "unseen" };
 }
 
 export function disarmGuard(): ClickOutcome {
@@ -55,7 +57,7 @@ function noteBlur({ target }: Event): void {
 
 function inspect(event: Event): void {
   clicked = true;
-  if (!guard || !event.isTrusted) return;
+  if (!guard || event.isTrusted !== guard.isTrusted) return;
   const { type, clientX: x, clientY: y } = event as PointerEvent;
   if (type === "pointerdown" && guard.outcome === "unseen") {
     const element = currentElement(guard.id);

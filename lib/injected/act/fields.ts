@@ -1,13 +1,13 @@
-import type { FieldKind, FieldState } from "../../page-api/types.ts";
+import type { FieldKind, FieldState, FocusSelection, Obstacle } from "../../page-api/types.ts";
 import { CODE_EDITOR, controlRole, isEditingHost, isToggleInput } from "../dom/roles.ts";
 import { tidy } from "../dom/text.ts";
 import { closest, focusedElement, holds, queryDeep } from "../dom/tree.ts";
 import { isVisible } from "../dom/visibility.ts";
-import { elementById, label } from "../query/resolve.ts";
+import { PageError } from "../page-error.ts";
+import { elementById, factsOf, label } from "../query/resolve.ts";
 import { holdsSecret, isPassword, markPassword } from "../read/secrets.ts";
 import { checkedState, fieldValue, optionLabel, optionList } from "../read/states.ts";
 import { entryOf } from "../refs/registry.ts";
-import { Refused } from "../refusal.ts";
 import { withShortTimers } from "./activity.ts";
 import { boxesAround } from "./code-boxes.ts";
 import { recorderHooks } from "./recorder-hooks.ts";
@@ -62,10 +62,8 @@ export function fieldOf(id: number): { id: number; kind: FieldKind } {
   }
   const kind = field && kindOf(field);
   if (field && kind) return { id: entryOf(field).id, kind };
-  const next = element.matches("input[type=file]")
-    ? 'Call browser_batch {steps: [{tool: "browser_set_file_input", args: {ref, files: [path]}}]}.'
-    : "Name a text field, select, checkbox or editor; to press this, use browser_click.";
-  throw new Refused("not_actionable", `${label(element)} is not a field.`, next);
+  const next = { advice: element.matches("input[type=file]") ? "uploadFiles" : "clickInstead" } as const;
+  throw new PageError("not_actionable", `${label(element)} is not a field.`, next);
 }
 
 export function readField(id: number): FieldState {
@@ -81,7 +79,7 @@ export function conceal(field: Element): boolean {
 }
 
 /** Focuses a text field or editor and selects all of it, or its end. Returns why keys would go elsewhere, if so. */
-export async function focusField(id: number, selection: "all" | "end" | "as-is"): Promise<string | undefined> {
+export async function focusField(id: number, selection: FocusSelection): Promise<Obstacle | undefined> {
   const element = elementById(id) as HTMLElement;
   const hiddenInput =
     element.isContentEditable || !element.matches(CODE_EDITOR)
@@ -93,7 +91,7 @@ export async function focusField(id: number, selection: "all" | "end" | "as-is")
     await withShortTimers(() => (hiddenInput ?? element).focus({ preventScroll: true }));
   const focused = focusedElement();
   if (!holds(element, focused))
-    return `does not take the focus${focused && focused !== document.body ? `, which stays on ${label(focused)}` : ""}`;
+    return focused && focused !== document.body ? { code: "focusHeld", by: factsOf(focused) } : { code: "unfocusable" };
   if (selection === "as-is") return undefined;
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
   else if (!hiddenInput) getSelection()?.selectAllChildren(element);
@@ -144,7 +142,7 @@ function stopRepeatedChange(event: Event): void {
 export function checkText(id: number, text: string): void {
   const element = elementById(id);
   if (!element.matches("input[type=number]") || Number.isFinite(Number(text))) return;
-  throw new Refused(
+  throw new PageError(
     "invalid_argument",
     `${label(element)} takes a number, not ${JSON.stringify(text)}.`,
     "Write it like 1234.5.",
@@ -161,7 +159,7 @@ export function setValue(id: number, wanted: string): string {
   ];
   if (!(valid ?? (probe.value !== "" || value === ""))) {
     const message = `${JSON.stringify(value)} is not a value that ${label(input)} takes.`;
-    throw new Refused("invalid_argument", message, `Write it like ${DIRECT_FORMATS[input.type]}.`);
+    throw new PageError("invalid_argument", message, `Write it like ${DIRECT_FORMATS[input.type]}.`);
   }
   input.focus({ preventScroll: true });
   // A framework's own setter lives in the page's world, so this looks to it like a change by the user.
@@ -184,10 +182,10 @@ export function chooseOptions(id: number, wanted: string[]): string {
     const option = find(text);
     if (option && !option.matches(":disabled")) return option;
     const message = `${label(select)} has ${option ? "disabled the" : "no"} option ${JSON.stringify(text)}.`;
-    throw new Refused(option ? "not_actionable" : "not_found", message, `Choose from: ${optionList(select, 60)}`);
+    throw new PageError(option ? "not_actionable" : "not_found", message, `Choose from: ${optionList(select, 60)}`);
   });
   if (!select.multiple && chosen.length !== 1)
-    throw new Refused("invalid_argument", `${label(select)} takes one option.`, "Pass one value.");
+    throw new PageError("invalid_argument", `${label(select)} takes one option.`, "Pass one value.");
   select.focus({ preventScroll: true });
   for (const option of options) option.selected = chosen.includes(option);
   const labels = fieldValue(select);

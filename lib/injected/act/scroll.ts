@@ -1,24 +1,10 @@
+import type { Distance, Scrolled } from "../../page-api/types.ts";
 import { closest, elementAt } from "../dom/tree.ts";
 import { moreToScroll } from "../dom/visibility.ts";
-import { elementById, label } from "../query/resolve.ts";
+import { elementById, factsOf } from "../query/resolve.ts";
 import { surfaceOf } from "../read/controls.ts";
 import { recorderHooks } from "./recorder-hooks.ts";
 import { nextFrame } from "./turns.ts";
-
-export interface Scrolled {
-  /** The region that scrolled; undefined for the page. */
-  region?: string;
-  moved: boolean;
-  x: number;
-  y: number;
-}
-
-/** A distance in CSS pixels, or in screenfuls of the region. */
-export interface Distance {
-  x: number;
-  y: number;
-  unit: "pixels" | "screens";
-}
 
 function page(): Element {
   return document.scrollingElement ?? document.documentElement;
@@ -50,7 +36,7 @@ export function roomToScroll(): string {
 async function report(region: Element, scroll: () => void): Promise<Scrolled> {
   lastRegion = region;
   const before = [region.scrollLeft, region.scrollTop];
-  const name = region === page() ? undefined : label(region);
+  const name = region === page() ? undefined : factsOf(region);
   recorderHooks.scrolling?.(true);
   scroll();
   const moved = region.scrollLeft !== before[0] || region.scrollTop !== before[1];

@@ -1,3 +1,4 @@
+import type { FileInput } from "../../page-api/types.ts";
 import { DOWNLOAD_BINDING, type Point } from "../../page-api/types.ts";
 import { isVisible } from "../dom/visibility.ts";
 import { elementById } from "../query/resolve.ts";
@@ -13,13 +14,6 @@ const POLL_MS = 60;
 const MAX_SLIDE_MS = 500;
 /** Items that are still sliding may swap again; other changes may be a clock that never stops. */
 const DWELL_ROUNDS = { sliding: 25, changing: 3 };
-
-export interface FileInput {
-  id: number;
-  multiple: boolean;
-  folder: boolean;
-  disabled: boolean;
-}
 
 function isFileInput(target: unknown): target is HTMLInputElement {
   return target instanceof HTMLInputElement && target.type === "file";
@@ -130,7 +124,7 @@ export function listenForDownloads(): void {
   });
 }
 
-/** Saves what only this document can reach, such as a `blob:` address. */
-export function saveAddress(href: string): void {
+/** Saves what only this document can reach, such as a `blob:` URL. */
+export function saveUrl(href: string): void {
   Object.assign(document.createElement("a"), { href, download: "" }).click();
 }

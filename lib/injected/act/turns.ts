@@ -1,12 +1,12 @@
 /** A frame that is out of sight may get no animation frames at all. */
-const FRAME_PATIENCE_MS = 100;
+const FRAME_TIMEOUT_MS = 100;
 
 export function nextFrame(): Promise<void> {
   return new Promise((resolve) => {
     // Other callbacks and observers of the same frame run after ours.
     requestAnimationFrame(() => void nextTurn().then(resolve));
     // `setTimeout` does nothing in a frame that is sandboxed without scripts.
-    AbortSignal.timeout(FRAME_PATIENCE_MS).addEventListener("abort", () => resolve());
+    AbortSignal.timeout(FRAME_TIMEOUT_MS).addEventListener("abort", () => resolve());
   });
 }
 

@@ -1,50 +1,34 @@
 /// <reference types="chrome" />
-import type { Activity } from "../../page-api/companion.ts";
+import type { RequestEvent, WorkerApi } from "../../page-api/companion.ts";
 
-/** In the service worker: follows a tab's requests for the length of one action, and holds it to the allowed domains. */
+/** In the service worker: follows a tab's requests for the length of one action, and keeps it to the allowed domains. */
 
-const MAX_REPEATS = 3;
-const MAX_REQUESTS = 1000;
+const MAX_EVENTS = 2000;
 
-interface Watch extends Pick<Activity, "started" | "outcome"> {
-  inFlight: Map<string, Activity["inFlight"][number]>;
-  stop(): void;
-}
-
-const watches = new Map<number, Watch>();
+const watches = new Map<number, { events: RequestEvent[]; stop(): void }>();
 
 export async function watch(tabId: number, allow: string[] | null): Promise<void> {
   const { onBeforeRequest, onCompleted, onErrorOccurred } = chrome.webRequest;
-  const rounds = new Map<string, number>();
-  const begin = ({ requestId, method, url, type }: chrome.webRequest.OnBeforeRequestDetails): undefined => {
-    // A request that repeats is a poll.
-    const habit = `${method} ${url.split("?")[0]}`;
-    const round = (rounds.get(habit) ?? 0) + 1;
-    if ((round > MAX_REPEATS && type !== "main_frame") || current.started >= MAX_REQUESTS) return;
-    rounds.set(habit, round);
-    current.started++;
-    current.inFlight.set(requestId, { method, url, isPage: type === "main_frame" });
+  const events: RequestEvent[] = [];
+  const add = (
+    { requestId: id, url, type }: Pick<chrome.webRequest.OnCompletedDetails, "requestId" | "url" | "type">,
+    more: { type: "start"; method: string } | { type: "end"; status?: number; error?: string },
+  ): undefined => {
+    if (events.length < MAX_EVENTS) events.push({ id, url, isPage: type === "main_frame", ...more });
   };
-  const complete = ({ requestId, type, url, statusCode }: chrome.webRequest.OnCompletedDetails): void => {
-    current.inFlight.delete(requestId);
-    if (type === "main_frame") current.outcome = { url, status: statusCode };
-  };
-  const fail = ({ requestId, type, url, error }: chrome.webRequest.OnErrorOccurredDetails): void => {
-    current.inFlight.delete(requestId);
-    // A download aborts its navigation, and so does the navigation that follows.
-    if (type === "main_frame" && error !== "net::ERR_ABORTED") current.outcome = { url, error };
-  };
-  const current: Watch = {
-    started: 0,
-    inFlight: new Map(),
-    stop() {
-      onBeforeRequest.removeListener(begin);
-      onCompleted.removeListener(complete);
-      onErrorOccurred.removeListener(fail);
-    },
+  const begin = (details: chrome.webRequest.OnBeforeRequestDetails): undefined =>
+    add(details, { type: "start", method: details.method });
+  const complete = (details: chrome.webRequest.OnCompletedDetails): void =>
+    add(details, { type: "end", status: details.statusCode });
+  const fail = (details: chrome.webRequest.OnErrorOccurredDetails): void =>
+    add(details, { type: "end", error: details.error });
+  const stop = (): void => {
+    onBeforeRequest.removeListener(begin);
+    onCompleted.removeListener(complete);
+    onErrorOccurred.removeListener(fail);
   };
   watches.get(tabId)?.stop();
-  watches.set(tabId, current);
+  watches.set(tabId, { events, stop });
   const filter: chrome.webRequest.RequestFilter = {
     tabId,
     urls: ["http://*/*", "https://*/*"],
@@ -66,10 +50,9 @@ export async function watch(tabId: number, allow: string[] | null): Promise<void
   await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: [tabId], addRules: [fence] });
 }
 
-export async function activity(tabId: number): Promise<Activity> {
-  const tab = await chrome.tabs.get(tabId);
-  const { started = 0, inFlight, outcome } = watches.get(tabId) ?? {};
-  return { started, inFlight: [...(inFlight?.values() ?? [])], loading: tab.status === "loading", outcome };
+export async function takeEvents(tabId: number): ReturnType<WorkerApi["takeEvents"]> {
+  const { status } = await chrome.tabs.get(tabId);
+  return { events: watches.get(tabId)?.events.splice(0) ?? [], isLoading: status === "loading" };
 }
 
 export async function unwatch(tabId: number): Promise<void> {

@@ -1,121 +1,100 @@
 /// <reference types="chrome" />
-
-import type { Chord } from "../../page-api/keys.ts";
-import type { Point, Refusal } from "../../page-api/types.ts";
+import type { ContentApi, MetDialog } from "../../page-api/companion.ts";
+import type { PageApi } from "../../page-api/page.ts";
+import type { PageAnswer } from "../../page-api/types.ts";
 import { maskSecrets } from "../../secrets/redact.ts";
-import type { PageApi } from "../api.ts";
-import type { Answer, World } from "../world.entry.ts";
-import { DIALOG_EVENT, type Dialog } from "./dialogs.ts";
-import { click, insertText, noteFocus, offerKey, press } from "./input.ts";
+import type { PageError } from "../page-error.ts";
+import type { World } from "../world.entry.ts";
+import { DIALOG_EVENT } from "./dialogs.ts";
+import { click, hasFocus, noteFocus, press } from "./input.ts";
 
 /** Runs after `world.bundle.txt` in the extension's isolated world, and stands in for the debugger. */
 
 declare const lattices: World;
 
 const adopted = new WeakMap<Node, string>();
-const frameElements = new Map<number, Element>();
-let timersShimmed = false;
-let dialog: Dialog | undefined;
+const frameElements = new Map<string, Element>();
+let dialog: MetDialog | undefined;
+let documentKey = 0;
 
 function indexOfFrame(parent: Window, child: Window | null): number {
   for (let index = 0; index < parent.length; index++) if (parent[index] === child) return index;
   return -1;
 }
 
-function discoverIn(root: Document | ShadowRoot): void {
+function discoverIn(root: Document | ShadowRoot, frameIds: Record<number, string>): void {
   for (const element of root.querySelectorAll("*")) {
     if (element instanceof HTMLIFrameElement || element instanceof HTMLFrameElement) {
-      const index = indexOfFrame(window, element.contentWindow);
-      frameElements.set(index, element);
-      if (adopted.get(element) !== String(index)) lattices.adopt([{ kind: "frame", frameId: String(index) }], element);
-      adopted.set(element, String(index));
+      const frameId = frameIds[indexOfFrame(window, element.contentWindow)] ?? "unreadable";
+      frameElements.set(frameId, element);
+      if (adopted.get(element) !== frameId) lattices.adopt([{ kind: "frame", frameId }], element);
+      adopted.set(element, frameId);
     }
     const shadow = element instanceof HTMLElement && chrome.dom.openOrClosedShadowRoot(element);
     if (!shadow) continue;
     if (shadow.mode === "closed" && !adopted.has(shadow)) lattices.adopt([{ kind: "shadow" }], shadow);
     adopted.set(shadow, "");
-    discoverIn(shadow);
+    discoverIn(shadow, frameIds);
   }
 }
 
-const own = {
-  /** Hands over closed shadow roots and frames. A frame's id is its place in `window.frames`; this returns our own. */
-  discover(): number {
+const own: ContentApi = {
+  indexInParent: () => indexOfFrame(parent, window),
+
+  discover(frameIds) {
     frameElements.clear();
-    discoverIn(document);
-    return indexOfFrame(parent, window);
+    discoverIn(document, frameIds);
   },
 
-  frameElement(index: number): number | undefined {
-    const element = frameElements.get(index);
-    return element && lattices.elements.idOf(element);
+  frameOrigin(frameId) {
+    const element = frameElements.get(frameId);
+    const box = element?.getBoundingClientRect();
+    return element && box && { x: box.x + element.clientLeft, y: box.y + element.clientTop };
   },
 
-  /** True once in a document's life. */
-  needsTimerShim(): boolean {
-    const needed = !timersShimmed;
-    timersShimmed = true;
-    return needed;
+  click: (id, point) => click(lattices.elements.byId(id), point),
+  press: (id, chord) => press(lattices.elements.byId(id), chord),
+
+  async insertText(id, text) {
+    const field = lattices.elements.byId(id);
+    // The person may have chosen another field since this one was focused.
+    if (!hasFocus(field)) await callWorld("focusField", [id, "all"]);
+    if (hasFocus(field)) document.execCommand("insertText", false, text);
   },
 
-  /** Ends an action, and returns the last dialog that it met. */
-  async finish(): Promise<Dialog | undefined> {
+  async finish() {
     performance.dispatchEvent(new CustomEvent(DIALOG_EVENT));
-    await viaWorld("endAction");
     const met = dialog;
     dialog = undefined;
-    return met && { ...met, message: maskSecrets(met.message, (await viaWorld("knownSecrets")) as string[]) };
-  },
-
-  click: (id: number, point: Point): string | undefined => click(lattices.elements.byId(id), point),
-  press: (id: number, chord: Chord): void => press(lattices.elements.byId(id), chord),
-
-  /** Focuses and types in one turn, so that the text cannot land in a field that the person has just chosen. */
-  async replaceText(id: number, text: string, inEditor: boolean): Promise<string | undefined> {
-    const focus = async (selection: "all" | "as-is"): Promise<unknown> => {
-      const announce = noteFocus();
-      const unfocused = await viaWorld("focusField", id, selection);
-      announce();
-      return unfocused;
-    };
-    let unfocused = await focus("all");
-    if (inEditor && !unfocused) {
-      // An editor keeps a selection of its own, which follows its shortcut or, a task later, the document's.
-      offerKey("a");
-      await viaWorld("nextFrame");
-      unfocused = await focus("as-is");
-    }
-    if (unfocused) return unfocused as string;
-    const taken = inEditor && (text ? await viaWorld("pasteText", text) : offerKey("Backspace"));
-    if (!taken) insertText(text);
-    return undefined;
+    const { value: secrets } = JSON.parse(await callWorld("knownSecrets", [])) as PageAnswer;
+    return met && { ...met, message: maskSecrets(met.message, secrets as string[]) };
   },
 };
 
-export type ContentApi = PageApi & typeof own;
-
-let documentKey = 0;
-
-async function viaWorld(method: keyof PageApi, ...args: unknown[]): Promise<unknown> {
-  const { value, refusal } = JSON.parse(await lattices.call(documentKey, method, args)) as Answer;
-  if (refusal) throw Object.assign(new Error(refusal.message), { refusal });
-  return value;
+async function callWorld(method: keyof PageApi, args: unknown[]): Promise<string> {
+  const announce = method === "focusField" ? noteFocus() : undefined;
+  const answer = await lattices.call(documentKey, method, args);
+  announce?.();
+  return answer;
 }
 
-async function call(key: number, method: keyof ContentApi, json: string): Promise<string> {
+async function call(key: number, method: keyof ContentApi | keyof PageApi, json: string): Promise<string> {
   const { args, expiresAt } = JSON.parse(json) as { args: unknown[]; expiresAt: number };
   documentKey = key;
   try {
     // A busy page gets to a call late, when the agent has been told that it failed.
-    if (Date.now() > expiresAt) throw new Error("The page was busy until the call was over.");
-    if (!(method in own)) return await lattices.call(key, method as keyof PageApi, args);
+    if (Date.now() > expiresAt && method !== "endAction") throw new Error("The page was busy until the call was over.");
+    if (!(method in own)) return await callWorld(method as keyof PageApi, args);
     // Any call tells the world the key that its labels carry.
-    await viaWorld("title");
-    const value = await (own[method as keyof typeof own] as (...given: unknown[]) => unknown)(...args);
-    return JSON.stringify({ value } satisfies Answer);
+    await callWorld("title", []);
+    return JSON.stringify({
+      value: await (own[method as keyof ContentApi] as (...given: unknown[]) => unknown)(...args),
+    });
   } catch (error) {
-    const { refusal, message } = error as Error & { refusal?: Refusal };
-    return JSON.stringify(refusal ? { refusal } : { error: message });
+    const { data, message } = error as PageError;
+    return JSON.stringify({
+      error: data ?? { code: "chrome_failed", message, next: { advice: "snapshotAgain" } },
+    } satisfies PageAnswer);
   }
 }
 
@@ -123,6 +102,6 @@ if (!Object.hasOwn(globalThis, "latticesCompanion")) {
   Object.defineProperty(globalThis, "latticesCompanion", { value: call });
   performance.addEventListener(DIALOG_EVENT, (event) => {
     const [, type, message] = /^(alert|confirm|prompt|popup) (.{0,1000})/s.exec((event as CustomEvent).detail) ?? [];
-    if (type) dialog = { type, message } as Dialog;
+    if (type) dialog = { type, message } as MetDialog;
   });
 }

@@ -2,11 +2,6 @@
 
 export const DIALOG_EVENT = "lattices-dialog";
 
-export interface Dialog {
-  type: "alert" | "confirm" | "prompt" | "popup";
-  message: string;
-}
-
 /**
  * Runs in the page's own world, from its source text. For the length of one action it answers dialogs, and reports
  * them and blocked popups. A report with no detail ends that.

@@ -1,9 +1,10 @@
 /// <reference types="chrome" />
-
-import type { Chord } from "../../page-api/keys.ts";
-import type { Point } from "../../page-api/types.ts";
+import type { Chord, Point } from "../../page-api/types.ts";
+import type { World } from "../world.entry.ts";
 
 /** In the content script: input made of DOM events, which is all that an extension has without the debugger. */
+
+declare const lattices: World;
 
 const BUBBLING = { bubbles: true, cancelable: true, composed: true };
 
@@ -37,20 +38,12 @@ function focus(element: Element): void {
   announce();
 }
 
-/** Offers the focused editor its shortcut for selecting all, or Backspace. True if it took the key. */
-export function offerKey(key: "a" | "Backspace"): boolean {
-  const primary = navigator.platform.startsWith("Mac") ? { metaKey: true } : { ctrlKey: true };
-  const init = key === "a" ? { code: "KeyA", keyCode: 65, ...primary } : { code: key, keyCode: 8 };
-  return focused()?.dispatchEvent(new KeyboardEvent("keydown", { ...BUBBLING, key, ...init })) === false;
-}
-
 /** The innermost part of `element` at a point, where a real pointer would land. */
 function partAt(element: Element, { x, y }: Point): Element {
   const hit = (element.getRootNode() as Document | ShadowRoot).elementFromPoint(x, y);
   return hit && element.contains(hit) ? hit : element;
 }
 
-/** Returns the address of a link to a new tab, which the popup blocker would not let a script open. */
 export function click(element: Element, point: Point): string | undefined {
   const target = partAt(element, point);
   const fire = (type: string, buttons = 0): boolean => {
@@ -77,22 +70,26 @@ export function click(element: Element, point: Point): string | undefined {
   return opens;
 }
 
-/** Replaces the selection as typing would, with the same input events. */
-export function insertText(text: string): void {
-  document.execCommand(text ? "insertText" : "delete", false, text);
+export function hasFocus(element: Element): boolean {
+  return lattices.elements.holds(element, focused() ?? undefined);
 }
 
-/** The page's handlers see any key. Of what Chrome itself does for a key, only Enter's is done. */
+/** The page's handlers see any key. Of what Chrome itself does for a key, only typing, Backspace and Enter are done. */
 export function press(element: Element, { key: { key, code, keyCode, text }, modifiers }: Chord): void {
   const [altKey, ctrlKey, metaKey, shiftKey] = (["Alt", "Control", "Meta", "Shift"] as const).map((modifier) =>
     modifiers.includes(modifier),
   );
   const init = { ...BUBBLING, key, code, keyCode, which: keyCode, altKey, ctrlKey, metaKey, shiftKey };
+  if (!hasFocus(element)) focus(element);
+  const target = hasFocus(element) ? (focused() as Element) : element;
   const fire = (type: string, charCode?: number): boolean =>
-    element.dispatchEvent(new KeyboardEvent(type, { ...init, charCode }));
-  focus(element);
-  const passed = fire("keydown") && (!text || fire("keypress", text.charCodeAt(0)));
-  if (passed && key === "Enter" && modifiers.length === 0) enter(element);
+    target.dispatchEvent(new KeyboardEvent(type, { ...init, charCode }));
+  const isPlain = !altKey && !ctrlKey && !metaKey;
+  if (fire("keydown") && isPlain && (!text || fire("keypress", text.charCodeAt(0)))) {
+    if (key === "Enter" && !shiftKey) enter(target);
+    else if (key !== "Enter" && hasFocus(element) && (text || key === "Backspace"))
+      document.execCommand(text ? "insertText" : "delete", false, text);
+  }
   fire("keyup");
 }
 

@@ -1,22 +1,20 @@
 /// <reference types="chrome" />
-
-import type { FrameFacts, Question, Response, TabFacts } from "../../page-api/companion.ts";
-import { activity, unwatch, unwatchAll, watch } from "./activity.ts";
+import type { Question, Response, WorkerApi } from "../../page-api/companion.ts";
+import { takeEvents, unwatch, unwatchAll, watch } from "./activity.ts";
 import { answerDialogs, DIALOG_EVENT } from "./dialogs.ts";
 
 /** The extension's service worker. It answers the daemon, and touches no page unasked. */
 
 const RECONNECT_MS = 1000;
 
-const methods = {
-  activity,
+const methods: WorkerApi = {
+  takeEvents,
   unwatch,
   watch,
 
-  /** Names the code that is running, which the manifest need not. */
   workerFile: (): string => location.pathname.slice(1),
 
-  async tabs(): Promise<TabFacts[]> {
+  async tabs() {
     const [all, [front]] = await Promise.all([
       chrome.tabs.query({}),
       chrome.tabs.query({ active: true, lastFocusedWindow: true }),
@@ -30,32 +28,30 @@ const methods = {
     }));
   },
 
-  /** The main frame comes first. None while one page gives way to the next, and null if the tab has closed. */
-  async frames(tabId: number): Promise<FrameFacts[] | null> {
+  async frames(tabId) {
     const shown = (await chrome.webNavigation.getAllFrames({ tabId }))
       ?.filter(({ documentLifecycle, frameType }) => documentLifecycle === "active" && frameType !== "fenced_frame")
       .sort((a, b) => a.frameId - b.frameId);
     if (!shown) return null;
     if (shown[0]?.frameId !== 0) return [];
-    return shown.map(({ documentId, parentDocumentId, url, errorOccurred }) => ({
+    return shown.map(({ frameId, parentFrameId, documentId, url, errorOccurred }) => ({
       documentId,
-      parentDocumentId,
+      frameId: String(frameId),
+      parentId: frameId === 0 ? undefined : String(parentFrameId),
       url,
       failed: errorOccurred,
     }));
   },
 
-  /** A window of its own keeps the page awake without taking the person's focus. */
-  async openWindow(): Promise<number | undefined> {
+  async openWindow() {
     return (await chrome.windows.create({ url: "about:blank", focused: false }))?.tabs?.[0]?.id;
   },
 
-  async navigate(tabId: number, url: string): Promise<void> {
+  async navigate(tabId, url) {
     await chrome.tabs.update(tabId, { url });
   },
 
-  /** Calls the content script, putting it in the document first if need be. Null: the document left meanwhile. */
-  async call(tabId: number, documentId: string, key: number, method: string, args: string): Promise<string | null> {
+  async call(tabId, documentId, key, method, args) {
     const target = { tabId, documentIds: [documentId] };
     const attempt = async (): Promise<string | false | null> => {
       const [outcome] = await chrome.scripting.executeScript({
@@ -73,15 +69,12 @@ const methods = {
     return (await attempt()) || null;
   },
 
-  /** The only code of ours in the page's own world. It goes in only when an agent acts there. */
-  async prepare(tabId: number, documentId: string, withTimers: boolean, accept: boolean, forMs: number): Promise<void> {
+  async prepare(tabId, documentId, withTimers, accept, forMs) {
     const where = { target: { tabId, documentIds: [documentId] }, injectImmediately: true, world: "MAIN" as const };
     if (withTimers) await chrome.scripting.executeScript({ ...where, files: ["timers.js"] });
     await chrome.scripting.executeScript({ ...where, func: answerDialogs, args: [DIALOG_EVENT, accept, forMs] });
   },
 };
-
-export type WorkerApi = typeof methods;
 
 async function respond({ id, method, args }: Question): Promise<Response> {
   try {

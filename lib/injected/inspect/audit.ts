@@ -1,4 +1,5 @@
 import type Axe from "axe-core";
+import type { AuditOptions, Violation } from "../../page-api/inspector.ts";
 import type { World } from "../world.entry.ts";
 import { labelOf } from "./labels.ts";
 
@@ -8,22 +9,6 @@ declare const lattices: World;
 const WCAG_A_AND_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 /** Rules about the page as a whole. Each frame is audited separately, so these run in the top frame only. */
 const PAGE_RULES = ["bypass", "document-title", "html-has-lang", "landmark-one-main", "page-has-heading-one", "region"];
-
-export interface AuditOptions {
-  /** The id of the element to look in. */
-  within?: number;
-  bestPractices: boolean;
-  /** How many elements to name for each rule. */
-  limit: number;
-}
-
-export interface Violation {
-  rule: string;
-  impact: string;
-  help: string;
-  count: number;
-  elements: { element: string; problem?: string }[];
-}
 
 /** Returns null if scripting is disabled, because axe would wait forever for its timers. */
 export async function audit({ within, bestPractices, limit }: AuditOptions): Promise<Violation[] | null> {

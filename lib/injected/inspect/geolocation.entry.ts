@@ -1,13 +1,9 @@
+import type { Coordinates } from "../../page-api/inspector.ts";
+
 /**
  * Emulates geolocation in the page's main world. Chrome's own override needs the permission, which applies to the whole
  * browser: granting it would give the real position to the site's pages in other tabs.
  */
-
-export interface Coordinates {
-  latitude: number;
-  longitude: number;
-  accuracy: number;
-}
 
 /** A parameter of the function that this script is wrapped in. Null ends the emulation. */
 declare const emulatedPlace: Coordinates | null;

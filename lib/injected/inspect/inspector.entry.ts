@@ -1,3 +1,4 @@
+import type { InspectorApi } from "../../page-api/inspector.ts";
 import { audit } from "./audit.ts";
 import { elementsAround, overflow } from "./layout.ts";
 import { store, storedNames } from "./storage.ts";
@@ -5,7 +6,7 @@ import { vitals } from "./vitals.ts";
 
 /** Loaded into the isolated world when an inspect tool first needs it. */
 
-const inspector = {
+const inspector: InspectorApi = {
   audit,
   elementsAround,
   overflow,
@@ -15,7 +16,5 @@ const inspector = {
   scrollTo: (left: number, top: number): void => scrollTo({ left, top, behavior: "instant" }),
   isSecure: (): boolean => isSecureContext,
 };
-
-export type Inspector = typeof inspector;
 
 Reflect.set(globalThis, "latticesInspector", inspector);

@@ -1,3 +1,5 @@
+import type { ElementFacts } from "../../markup/markers.ts";
+import type { Overflow } from "../../page-api/inspector.ts";
 import type { Rect } from "../../page-api/types.ts";
 import { forEachChild, isElement, isText } from "../dom/tree.ts";
 import { isPainted } from "../dom/visibility.ts";
@@ -5,15 +7,6 @@ import { labelOf } from "./labels.ts";
 
 const LISTED_ELEMENTS = 5;
 const TOLERANCE_PX = 1;
-
-interface Overflow {
-  /** How far the page scrolls sideways. */
-  scrollsBy: number;
-  count: number;
-  /** The worst first. */
-  elements: { element: string; px: number }[];
-  hasViewportTag: boolean;
-}
 
 /** The outermost elements that reach past the side of the viewport. */
 export function overflow(): Overflow {
@@ -83,7 +76,7 @@ function innermostSpilling(element: Element, px: number): Element {
 }
 
 /** For each area of the document, the smallest element that holds it, unless that is the page itself. */
-export function elementsAround(areas: Rect[]): (string | null)[] {
+export function elementsAround(areas: Rect[]): (ElementFacts | null)[] {
   const painted = [...document.querySelectorAll("body *")].filter(isPainted);
   const boxes = painted.map((element) => ({ element, box: element.getBoundingClientRect() }));
   const slack = 3;

@@ -1,4 +1,4 @@
-export type StorageArea = "localStorage" | "sessionStorage";
+import type { StorageArea } from "../../page-api/inspector.ts";
 
 /** Names with the lengths of their values, which never leave the page. Null if the document may not use storage. */
 export function storedNames(area: StorageArea): [name: string, chars: number][] | null {

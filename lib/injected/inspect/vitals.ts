@@ -1,3 +1,4 @@
+import type { Vitals } from "../../page-api/inspector.ts";
 import { nextFrame } from "../act/turns.ts";
 import { labelOfNode } from "./labels.ts";
 
@@ -24,16 +25,6 @@ interface Shift extends PerformanceEntry {
 
 interface Interaction extends PerformanceEventTiming {
   interactionId: number;
-}
-
-interface Vitals {
-  ttfb?: number;
-  lcp?: { ms: number; element?: string; url?: string };
-  cls: { score: number; moved: string[] };
-  /** Without `ms` if no interaction was slow enough for Chrome to keep. */
-  inp?: { ms?: number; event?: string; element?: string; handlersMs?: number };
-  /** Chrome's buffer of shifts or interactions is full, so later ones are missing. */
-  full: boolean;
 }
 
 function buffered<Entry>(type: string): Entry[] {
@@ -77,10 +68,11 @@ function worstShifts(shifts: Shift[]): Vitals["cls"] {
     const along = (axis: "x" | "y"): number =>
       moves.reduce((sum, { previousRect, currentRect }) => sum + currentRect[axis] - previousRect[axis], 0);
     // What leaves the viewport has an empty box.
-    if (moves.some(({ previousRect, currentRect }) => !previousRect.width || !currentRect.width)) return name ?? [];
+    if (moves.some(({ previousRect, currentRect }) => !previousRect.width || !currentRect.width))
+      return name ? { element: name } : [];
     const [x, y] = [along("x"), along("y")];
     const way = Math.abs(x) > Math.abs(y) ? (x > 0 ? "right" : "left") : y > 0 ? "down" : "up";
-    return name ? `${name} ${way}` : [];
+    return name ? { element: name, direction: way } : [];
   });
   return { score: scoreOf(worst), moved: moved.slice(0, LISTED_SHIFTS) };
 }

@@ -3,13 +3,13 @@ import { controlRole, explicitRole, headingLevel, isNamedByContent } from "../do
 import { tidy } from "../dom/text.ts";
 import { closest, forEachChild, isElement, isText, MAX_DEPTH, queryDeep, shadowOf } from "../dom/tree.ts";
 import { isRendered, isVisible } from "../dom/visibility.ts";
+import { PageError } from "../page-error.ts";
 import { type Control, describe, standInFor } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
 import { fieldSecrets } from "../read/secrets.ts";
 import { isInert, optionLabel } from "../read/states.ts";
 import { entryOf } from "../refs/registry.ts";
 import { areInRow } from "../refs/row-filter.ts";
-import { Refused } from "../refusal.ts";
 import { rendering } from "./rendering.ts";
 import { label } from "./resolve.ts";
 
@@ -42,7 +42,7 @@ function select(selector: string, pierceShadow = false): Element[] {
     return (found as Element[]).filter((element) => !isSecret(element));
   } catch {
     const next = "Use plain CSS, with >>> to enter a shadow root. To find an element by its words, pass `name`.";
-    throw new Refused("invalid_argument", `${JSON.stringify(selector)} is not a valid CSS selector.`, next);
+    throw new PageError("invalid_argument", `${JSON.stringify(selector)} is not a valid CSS selector.`, next);
   }
 }
 
@@ -133,7 +133,7 @@ function refuseNativeOption(controls: Control[], words: string): void {
   const select = controls.find(({ element }) => hasOption(element));
   if (!select) return;
   const message = `That is an option of ${label(select.element)}, which cannot be clicked.`;
-  throw new Refused("not_actionable", message, "Choose it with browser_fill {ref, value}.");
+  throw new PageError("not_actionable", message, { advice: "chooseOption" });
 }
 
 /** Text inside a button or a link stands for that control. */

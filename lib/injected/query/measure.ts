@@ -1,4 +1,4 @@
-import type { Point, QueryField, Rect, Size } from "../../page-api/types.ts";
+import type { Found, Point, QueryField, Rect, Viewport } from "../../page-api/types.ts";
 import { MASK, maskUrl } from "../../secrets/redact.ts";
 import { CODE_EDITOR, controlRole } from "../dom/roles.ts";
 import { closest, elementAt, focusedElement, holds } from "../dom/tree.ts";
@@ -12,15 +12,6 @@ import { rendering } from "./rendering.ts";
 import { elementById } from "./resolve.ts";
 
 const WIDEST_SCROLLBAR_PX = 30;
-
-export interface Viewport extends Size {
-  /** The part of the layout viewport that is on the screen; less than all of it when a phone is zoomed in. */
-  visible: Rect;
-  scroll: Point;
-  document: Size;
-  pixelRatio: number;
-  scale: number;
-}
 
 export function viewport(): Viewport {
   const { offsetLeft = 0, offsetTop = 0, width = innerWidth, height = innerHeight, scale = 1 } = visualViewport ?? {};
@@ -45,9 +36,6 @@ export function boxOf(id: number): Rect {
   const { x, y, width, height } = surfaceOf(elementById(id)).getBoundingClientRect();
   return { x, y, width, height };
 }
-
-/** An element, or the child frame in which to continue the search. */
-export type Found = { id: number } | { frameId: string } | null;
 
 function found(element: Element | undefined): Found {
   if (!element) return null;

@@ -1,6 +1,7 @@
-import { FRAME_DIRECTIVE, REF, type Splice } from "../../page-api/types.ts";
+import { controlMarkup, FRAME_DIRECTIVE, REF } from "../../markup/markers.ts";
+import type { Splice } from "../../page-api/types.ts";
 import { forgetProbes, invalidate, mutationCount, observe, runProbes, takeChanges } from "../read/changes.ts";
-import { type Control, controlMarkup } from "../read/controls.ts";
+import type { Control } from "../read/controls.ts";
 import { takeMarks } from "../read/marks.ts";
 import { forgetLabels } from "../read/names.ts";
 import { takeRemarks } from "../read/remarks.ts";

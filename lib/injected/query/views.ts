@@ -1,12 +1,11 @@
 import { aroundMatches, linesHolding } from "../../markup/excerpt.ts";
-import { FRAME_DIRECTIVE, REF, REF_PATTERN } from "../../page-api/types.ts";
+import { FRAME_DIRECTIVE, REF, REF_PATTERN } from "../../markup/markers.ts";
+import type { ViewOptions } from "../../page-api/types.ts";
 import type { Control } from "../read/controls.ts";
-import { Walk, type WalkOptions } from "../read/walk.ts";
+import { Walk } from "../read/walk.ts";
 import { markedId } from "../refs/registry.ts";
 import { rendering } from "./rendering.ts";
 import { elementById } from "./resolve.ts";
-
-export type ViewOptions = Pick<WalkOptions, "links" | "allOptions" | "plain" | "unlimited">;
 
 /** Renders one element, or the document with other options, without affecting the cached rendering. */
 export function view(root: Element, options: ViewOptions): string[] {

@@ -1,4 +1,4 @@
-import type { Region } from "../../page-api/types.ts";
+import type { Region } from "../../markup/markers.ts";
 import { isCollapsed, isFadingIn, isOffscreen, isPainted, isScaledToZero, moreToScroll } from "../dom/visibility.ts";
 import { watch } from "./changes.ts";
 

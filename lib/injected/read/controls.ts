@@ -1,5 +1,4 @@
 import { shorten } from "../../base/text.ts";
-import { CLOSE, MIDDLE, OPEN, REF } from "../../page-api/types.ts";
 import { imageOf } from "../dom/image-maps.ts";
 import { CODE_EDITOR, controlRole, isNamedByContent, isToggleInput, NESTED_CONTROL } from "../dom/roles.ts";
 import { quote, tidy } from "../dom/text.ts";
@@ -20,10 +19,6 @@ export interface Control {
   element: Element;
   role: string;
   name: string;
-}
-
-export function controlMarkup({ role, name }: Omit<Control, "element">, id: number | string, states = ""): string {
-  return `${OPEN}${name}${MIDDLE}${role === "link" ? "" : `${role} `}${REF}${id}${REF}${states}${CLOSE}`;
 }
 
 export function controlName(element: Element, role: string): string {

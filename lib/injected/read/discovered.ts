@@ -1,3 +1,4 @@
+import type { Discovery } from "../../page-api/types.ts";
 import { isShadowedForm } from "../dom/forms.ts";
 import { adoptClosedRoot } from "../dom/tree.ts";
 import { invalidate } from "./changes.ts";
@@ -7,8 +8,6 @@ import { invalidate } from "./changes.ts";
 export const listeners = new WeakSet<Element>();
 export const hoverListeners = new WeakSet<Element>();
 export const frameIds = new WeakMap<Element, string>();
-
-export type Discovery = { kind: "listener" | "hover" | "shadow" } | { kind: "frame"; frameId: string };
 
 export function adopt(node: Node, discovery: Discovery): void {
   const element = node instanceof ShadowRoot ? node.host : node;

@@ -1,4 +1,4 @@
-import { DIRECTIVE } from "../../page-api/types.ts";
+import { DIRECTIVE } from "../../markup/markers.ts";
 
 /** Collects the lines of one block. */
 export class Lines {

@@ -1,11 +1,12 @@
 import {
   CUT_DIRECTIVE,
+  controlMarkup,
   DIRECTIVE,
   FRAME_DIRECTIVE,
   regionEnd,
   regionStart,
   TARGET_DIRECTIVE,
-} from "../../page-api/types.ts";
+} from "../../markup/markers.ts";
 import { type HoverMap, mapHovers } from "../dom/hover-rules.ts";
 import { controlRole, explicitRole, isNamedByContent, NESTED_CONTROL } from "../dom/roles.ts";
 import { collapse, generatedText, printable, quote, tidy } from "../dom/text.ts";
@@ -17,7 +18,6 @@ import { type Changes, observe, watch } from "./changes.ts";
 import {
   type Control,
   controlDetails,
-  controlMarkup,
   controlName,
   inputBehind,
   isClickable,

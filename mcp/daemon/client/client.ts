@@ -1,6 +1,7 @@
 import { Deadline } from "../../../lib/base/deadline.ts";
 import { Failure } from "../../../lib/base/failure.ts";
-import { budgetOf, DEFAULT_WAIT_MS } from "../../dispatch/budget.ts";
+import { DEFAULT_WAIT_MS } from "../../definition/catalog.ts";
+import { budgetOf } from "../../dispatch/budget.ts";
 import type { ClientContext } from "../../session/client.ts";
 import type { Operation, OperationParams, OperationResult } from "../host/operations.ts";
 import { MAX_ARGUMENT_BYTES } from "../protocol.ts";

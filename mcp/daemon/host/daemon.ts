@@ -3,6 +3,7 @@ import { log } from "../../../lib/base/log.ts";
 import { buildId } from "../../../lib/base/self.ts";
 import type { Toolset } from "../../../lib/settings/schema.ts";
 import { BrowserPool } from "../../browsers/browser-pool.ts";
+import { TAB_FEATURES } from "../../features/index.ts";
 import type { ClientContext } from "../../session/client.ts";
 import { Session } from "../../session/session.ts";
 
@@ -53,7 +54,7 @@ export class Daemon extends EventEmitter<{ stopping: []; toolsetsChanged: [sessi
     const { id } = client.session;
     let session = this.#sessions.get(id);
     if (!session) {
-      const made = new Session(this.pool, client);
+      const made = new Session(this.pool, client, TAB_FEATURES);
       made.once("ended", () => {
         this.#sessions.delete(id);
         if (!this.isStopping) made.memory.forget();

@@ -9,11 +9,12 @@ import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { requireDisplay } from "../../../profiles/launch/login.ts";
 import { identitySource } from "../../browsers/browser-pool.ts";
 import { seedIdentity } from "../../browsers/seed.ts";
-import type { Arguments, Caller, Reply } from "../../definition/define-tool.ts";
+import type { Arguments, Caller } from "../../definition/define-tool.ts";
 import { budgetOf } from "../../dispatch/budget.ts";
 import { callTool } from "../../dispatch/call.ts";
 import { links } from "../../features/companion/link.ts";
-import { heading } from "../../reply/report.ts";
+import type { Attachment, Reply } from "../../reply/present.ts";
+import { heading } from "../../reply/urls.ts";
 import type { ClientContext } from "../../session/client.ts";
 import type { Daemon } from "./daemon.ts";
 
@@ -46,15 +47,15 @@ export const OPERATIONS = {
   async call(
     { daemon, client, caller }: OperationContext,
     { tool, args }: { tool: string; args: Arguments },
-  ): Promise<{ reply: Reply }> {
+  ): Promise<{ reply: Reply; attachments: Attachment[] }> {
     const session = daemon.session(client);
     debug(() => `${session.description} calls ${tool}`);
     const toolsetCount = session.toolsets.size;
     try {
-      const reply = await callTool(session, tool, args, caller);
-      return { reply: { tabs_gone: session.tabs.takeUntoldLoss(), ...reply } };
+      const { reply, attachments } = await callTool(session, tool, args, caller);
+      return { reply: { tabs_gone: session.tabs.takeUnreportedTabLoss(), ...reply }, attachments };
     } catch (error) {
-      if (isFailure(error, "browser_gone", "tab_gone", "outcome_unknown")) session.tabs.takeUntoldLoss();
+      if (isFailure(error, "browser_gone", "tab_gone", "outcome_unknown")) session.tabs.takeUnreportedTabLoss();
       throw error;
     } finally {
       if (session.toolsets.size !== toolsetCount)
@@ -97,13 +98,10 @@ export const OPERATIONS = {
     return daemon.sessions.map(({ description, identityName, tabs }) => ({
       session: description,
       identity: identityName,
-      tabs: tabs.all.map(({ id, url, browser, targetId, passwords }) => ({
-        tab: id,
-        ...(heading({
-          url: maskPasswordsInAddresses(url, passwords.all),
-          title: passwords.maskIn(browser.pages.titleOf(targetId) ?? ""),
-        }) as { url: string; title?: string }),
-      })),
+      tabs: tabs.all.map((tab) => {
+        const title = tab.passwords.maskIn(tabs.browserOf(tab).browser.pages.titleOf(tab.targetId) ?? "");
+        return { tab: tab.id, ...heading({ url: maskPasswordsInAddresses(tab.url, tab.passwords.all), title }) };
+      }),
     }));
   },
 

@@ -1,8 +1,9 @@
 import { timingSafeEqual } from "node:crypto";
 import type { Socket } from "node:net";
-import { Failure, ignore, toFailure } from "../../../lib/base/failure.ts";
+import { Failure, ignore } from "../../../lib/base/failure.ts";
 import { log } from "../../../lib/base/log.ts";
 import type { Caller } from "../../definition/define-tool.ts";
+import { advised } from "../../reply/advice.ts";
 import type { Consent } from "../../session/client.ts";
 import {
   type ClientMessage,
@@ -80,7 +81,7 @@ export function serveClient(daemon: Daemon, socket: Socket, token: string): void
       const result = await OPERATIONS[operation as Operation]({ daemon, client: context, caller }, params as never);
       writeMessage(socket, { type: "result", id, result });
     } catch (error) {
-      const failure = toFailure(error);
+      const failure = advised(error);
       if (failure.code === "internal") log(`${operation} failed`, error);
       writeMessage(socket, { type: "failure", id, failure: failure.toData() });
     } finally {

@@ -2,8 +2,7 @@ import type { Deadline } from "../../../lib/base/deadline.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { resolveLinks } from "../../../lib/base/files.ts";
 import { Queue } from "../../../lib/base/queue.ts";
-import type { WorkerApi } from "../../../lib/injected/companion/worker.entry.ts";
-import type { Question, Response } from "../../../lib/page-api/companion.ts";
+import type { Question, Response, WorkerApi } from "../../../lib/page-api/companion.ts";
 import type { Identity } from "../../../profiles/identity/identity.ts";
 
 /** Chrome's own refusal, such as for a tab or a document that has gone. */

@@ -1,12 +1,13 @@
 import { rm } from "node:fs/promises";
-import type { Protocol } from "devtools-protocol";
-import { type FailureCode, ignore, messageOf, toFailure } from "../../../lib/base/failure.ts";
-import type { CdpSession } from "../../../lib/chromium/cdp/session.ts";
+import { messageOf, toFailure } from "../../../lib/base/failure.ts";
+import type { FailureCode } from "../../../lib/base/failure-codes.ts";
+import type { Feature } from "../../../lib/base/features.ts";
+import type { BegunDownload, BrowserDownloads } from "../../../lib/chromium/browser/downloads.ts";
 import { allowedPath } from "../../../lib/policy/files.ts";
 import { MAX_URL_CHARS } from "../../../lib/policy/urls.ts";
-import type { Reply } from "../../definition/define-tool.ts";
-import { shownAddress } from "../../reply/report.ts";
-import type { Session, SessionState } from "../../session/session.ts";
+import type { Reply } from "../../reply/present.ts";
+import { shownRequestUrl } from "../../reply/urls.ts";
+import type { Session } from "../../session/session.ts";
 import { moveInto, safeName } from "./move-into.ts";
 
 const MAX_LISTED = 200;
@@ -31,10 +32,10 @@ export class Download {
   unwanted = false;
   /** Chrome has all of it, so it is too late to cancel. */
   arrived = false;
-  readonly #browser: CdpSession;
+  readonly #browser: BrowserDownloads;
   readonly #ended = Promise.withResolvers<void>();
 
-  constructor(id: string, tabId: string, begun: Protocol.Browser.DownloadWillBeginEvent, browser: CdpSession) {
+  constructor(id: string, tabId: string, begun: BegunDownload, browser: BrowserDownloads) {
     this.id = id;
     this.tabId = tabId;
     this.guid = begun.guid;
@@ -51,7 +52,7 @@ export class Download {
     if (this.arrived) return;
     this.unwanted = true;
     this.problem ??= why;
-    this.#browser.send("Browser.cancelDownload", { guid: this.guid }).catch(ignore);
+    this.#browser.cancel(this.guid);
   }
 
   end(status: "completed" | "canceled", problem?: string): void {
@@ -69,7 +70,7 @@ export function describeDownload(download: Download): Reply {
     status,
     savedPath,
     suggestedFilename,
-    url: shownAddress(url),
+    url: shownRequestUrl(url),
     bytes,
     totalBytes: totalBytes > bytes ? totalBytes : undefined,
     error,
@@ -78,7 +79,7 @@ export function describeDownload(download: Download): Reply {
 }
 
 /** A session's downloads, and where they go. */
-export class Downloads implements SessionState {
+export class Downloads implements Feature {
   /** Oldest first. */
   readonly all: Download[] = [];
   /** What browser_set_download_behavior has set. */
@@ -94,7 +95,7 @@ export class Downloads implements SessionState {
     return this.all.filter(({ endedAt }) => endedAt === undefined);
   }
 
-  begin(tabId: string, begun: Protocol.Browser.DownloadWillBeginEvent, browser: CdpSession): Download {
+  begin(tabId: string, begun: BegunDownload, browser: BrowserDownloads): Download {
     const download = new Download(`download-${++this.count}`, tabId, begun, browser);
     if (this.choice?.deny) download.cancel("Downloads are denied; browser_set_download_behavior accepts them.");
     else if (this.#running.length >= MAX_AT_ONCE) download.cancel(`${MAX_AT_ONCE} others were running.`);
@@ -116,7 +117,7 @@ export class Downloads implements SessionState {
     }
   }
 
-  end(): void {
+  dispose(): void {
     for (const download of this.#running) download.cancel("The session ended.");
   }
 

@@ -1,92 +1,116 @@
-import { type Failure, ignore } from "../../../lib/base/failure.ts";
-import type { Browser } from "../../../lib/chromium/browser/browser.ts";
-import { answerRequests, type Checkpoint } from "../../../lib/chromium/network/interceptor.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
-import type { TabHook } from "../tab-hooks.ts";
+import type { Failure } from "../../../lib/base/failure.ts";
+import { ignore } from "../../../lib/base/failure.ts";
+import { DocumentInterceptor } from "../../../lib/chromium/browser/documents.ts";
+import type { PausedRequest, RequestHandler, Resolution } from "../../../lib/chromium/network/interceptor.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
+import { settingsPageRefusal } from "../../../lib/policy/urls.ts";
+import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
+import type { HeldBrowser } from "../../browsers/held-browser.ts";
+import { Notices, reporterOf } from "../../reply/notices.ts";
+import type { Session } from "../../session/session.ts";
 
-const DOCUMENTS = { resourceType: "Document" } as const;
+const LISTED_BLOCKED_FRAMES = 3;
 
-/** Keeps the documents of a tab within the allowed domains. */
-export const confine: TabHook = (session, tab, { source }) => {
-  const allowed = session.allowedIn(source.identity);
-  const blockedFrames = new Set<string>();
-  const checkpoint: Checkpoint = {
-    pattern: DOCUMENTS,
-    judge({ request, resourceType, frameId }) {
-      // A person goes where they like.
-      const applies = resourceType === "Document" && (tab.owner === "agent" || tab.action);
-      const refusal = applies && allowed.refusalOf(request.url);
-      if (!refusal) return undefined;
-      if (frameId === tab.targetId) stopped(tab, refusal);
-      else if (blockedFrames.size < 3 && !blockedFrames.has(refusal.message)) {
-        blockedFrames.add(refusal.message);
-        tab.notify("blocked_frame", () => {
-          blockedFrames.clear();
-          return `${refusal.code}: ${refusal.message}`;
-        });
-      }
+/** Keeps a tab's documents within the allowed domains, and takes the tab away if it shows the settings page. */
+export class Confinement {
+  readonly #tab: ChromiumTab;
+  readonly #session: Session;
+  readonly #held: HeldBrowser;
+  readonly #allowed: AllowedDomains;
+  readonly #blockedFrames = new Set<string>();
+  readonly #handler: RequestHandler = {
+    pattern: { resourceType: "Document" },
+    handle: (request) => this.#handle(request),
+  };
+
+  constructor(tab: ChromiumTab, session: Session) {
+    this.#tab = tab;
+    this.#session = session;
+    this.#held = session.tabs.browserOf(tab);
+    this.#allowed = session.allowedIn(this.#held.source.identity);
+    this.#followList();
+    tab.on("actionStart", () => this.#followList());
+    tab.addUrlPolicy((url) => {
+      this.#followList();
+      return this.#allowed.refusalOf(url);
+    });
+    tab.on("navigated", ({ parent }, { isSameDocument }) => parent || isSameDocument || this.#checkArrival());
+  }
+
+  dispose(): void {
+    this.#held.features.get(FirstDocuments).set(this.#tab, undefined);
+  }
+
+  /** Tells of a navigation that was stopped. After a click that is news and no failure, as a form may have been accepted. */
+  reportBlocked(error: Failure): void {
+    const tab = this.#tab;
+    const event = { error, isReported: false };
+    tab.emit("blocked", event);
+    this.#session
+      .tabFeature(reporterOf(tab), Notices)
+      .add("blocked", () => (event.isReported ? undefined : error.toData()));
+    // Only after the answer has gone out, as Chrome lets a paused request go when its debugger leaves.
+    if (reporterOf(tab) !== tab && !tab.action) setImmediate(() => void this.#held.browser.close(tab).catch(ignore));
+  }
+
+  #followList(): void {
+    const isLimited = this.#allowed.isLimited && !this.#tab.isClosed;
+    this.#tab.interceptor.set("domains", isLimited ? this.#handler : undefined).catch(ignore);
+    this.#held.features.get(FirstDocuments).set(this.#tab, isLimited ? this : undefined);
+  }
+
+  #handle({ request, resourceType, frameId }: PausedRequest): Resolution | undefined {
+    const tab = this.#tab;
+    // A person goes where they like.
+    const error =
+      resourceType === "Document" && (tab.owner === "agent" || tab.action) && this.#allowed.refusalOf(request.url);
+    if (!error) return undefined;
+    if (frameId === tab.targetId) {
+      this.reportBlocked(error);
       // An aborted navigation leaves the page as it was.
-      return { fail: frameId === tab.targetId ? "Aborted" : "BlockedByClient" };
-    },
-  };
-  const followList = (): void => {
-    const { isLimited } = allowed;
-    tab.gate.set("domains", isLimited ? checkpoint : undefined).catch(ignore);
-    tab.browser.shared(FirstDocuments).setConfined(tab, isLimited);
-  };
-  followList();
-  tab.on("acting", (acting) => acting && followList());
-  const { refusalOf } = tab;
-  tab.refusalOf = (url) => {
-    followList();
-    return refusalOf(url) ?? allowed.refusalOf(url);
-  };
-  tab.session.on("Page.frameNavigated", ({ frame }) => {
-    const refusal = !frame.parentId && allowed.refusalOf(frame.unreachableUrl ?? frame.url);
-    if (!refusal) return;
-    // Staying attached would gather that page's console and requests for later.
-    if (tab.owner === "user") return tab.browser.takeAway(tab, refusal);
-    // Chrome shows a prefetched document without asking the gate. Identities prefetch nothing; an attached Chrome may.
-    stopped(tab, refusal);
-    tab.session.send("Page.navigate", { url: "about:blank" }).catch(ignore);
-  });
-  void tab.session.closed.then(() => tab.browser.shared(FirstDocuments).setConfined(tab, false));
-};
+      return { fail: "Aborted" };
+    }
+    if (this.#blockedFrames.size < LISTED_BLOCKED_FRAMES && !this.#blockedFrames.has(error.message)) {
+      this.#blockedFrames.add(error.message);
+      this.#session.tabFeature(tab, Notices).add("blocked_frame", () => {
+        this.#blockedFrames.clear();
+        return `${error.code}: ${error.message}`;
+      });
+    }
+    return { fail: "BlockedByClient" };
+  }
 
-function stopped(tab: Tab, refusal: Failure): void {
-  const opener = tab.isBlank ? tab.opener : undefined;
-  const { action } = tab;
-  if (action) action.refusal = refusal;
-  // After a click this is news and no failure: a form may have been accepted before it redirected.
-  (opener ?? tab).notify("blocked", () => (action && !action.refusal ? undefined : refusal.toData()));
-  // Only after the verdict has gone out: Chrome lets a held request go when its debugger leaves.
-  if (opener && !action) setImmediate(() => void tab.browser.close(tab).catch(ignore));
+  #checkArrival(): void {
+    const tab = this.#tab;
+    const error = tab.policyError(tab.url);
+    if (!error) return;
+    // Staying attached would gather that page's console and requests, or let a running call change a setting.
+    if (tab.owner === "user" || settingsPageRefusal(tab.url)) return this.#held.browser.takeAway(tab, error);
+    // Chrome shows a prefetched document without a request. Identities prefetch nothing, but an attached Chrome may.
+    this.reportBlocked(error);
+    tab.driver.navigate("about:blank").catch(ignore);
+  }
 }
 
-/** After a middle click Chrome asks for the new tab's document before any gate of that tab can stand. */
+/** Confines the first document of a new tab, which Chrome may request before the tab's own handler is in place. */
 class FirstDocuments {
-  readonly #browser: Browser;
-  readonly #confined = new Set<Tab>();
+  readonly #confined = new Map<ChromiumTab, Confinement>();
+  readonly #interceptor: DocumentInterceptor;
 
-  constructor(browser: Browser) {
-    this.#browser = browser;
-    answerRequests(browser.connection.root, async ({ request, frameId }) => {
-      const refusalOf = (tab: Tab): Failure | undefined => tab.refusalOf(request.url);
-      const anyRefusal = [...this.#confined].map(refusalOf).find(Boolean);
-      if (!anyRefusal || !(await browser.isAgentsPage(frameId))) return undefined;
+  constructor({ browser }: HeldBrowser) {
+    this.#interceptor = new DocumentInterceptor(browser, async (url, frameId) => {
+      if (![...this.#confined.keys()].some((tab) => tab.policyError(url)) || !(await browser.isAgentsPage(frameId)))
+        return false;
       const tab = browser.ownerOf(frameId);
-      const refusal = tab ? refusalOf(tab) : anyRefusal;
-      if (tab && refusal) stopped(tab, refusal);
-      return refusal && { fail: "Aborted" };
+      const error = tab?.policyError(url);
+      if (tab && error) this.#confined.get(tab)?.reportBlocked(error);
+      return !tab || error !== undefined;
     });
   }
 
-  setConfined(tab: Tab, isConfined: boolean): void {
-    const wasOn = this.#confined.size > 0;
-    if (isConfined && !tab.session.isClosed) this.#confined.add(tab);
+  set(tab: ChromiumTab, confinement: Confinement | undefined): void {
+    if (confinement) this.#confined.set(tab, confinement);
     else this.#confined.delete(tab);
-    if (wasOn === this.#confined.size > 0) return;
-    const { root } = this.#browser.connection;
-    (wasOn ? root.send("Fetch.disable") : root.send("Fetch.enable", { patterns: [DOCUMENTS] })).catch(ignore);
+    this.#interceptor.setEnabled(this.#confined.size > 0);
   }
 }

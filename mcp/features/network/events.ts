@@ -1,6 +1,6 @@
 import type { TrackedRequest } from "../../../lib/chromium/network/requests.ts";
-import type { Dialog, Tab } from "../../../lib/tab/tab.ts";
-import type { TabHook } from "../tab-hooks.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
+import type { Dialog } from "../../../lib/tab/tab.ts";
 
 const MAX_EVENTS = 50;
 
@@ -11,21 +11,18 @@ export class RecentEvents {
   since = 0;
   /** Each event answers one wait, so that the next waits for another. */
   readonly answered = new WeakSet<object>();
-  readonly #tab: Tab;
+  readonly #tab: ChromiumTab;
   #lastOldRequest = 0;
 
-  constructor(tab: Tab) {
+  constructor(tab: ChromiumTab) {
     this.#tab = tab;
     const add = <T>(list: T[], event: T): void => void (list.push(event) > MAX_EVENTS && list.shift());
-    tab.on("acting", (acting) => acting && this.#restart());
+    tab.on("actionStart", () => this.#restart());
     tab.on("dialog", (dialog) => add(this.dialogs, dialog));
-    tab.session.on("Page.frameNavigated", ({ frame }) => {
-      if (!frame.parentId && !frame.unreachableUrl)
-        add(this.navigations, { url: frame.url + (frame.urlFragment ?? "") });
-    });
-    tab.session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
-      if (frameId === tab.targetId) add(this.navigations, { url });
-    });
+    tab.on(
+      "navigated",
+      ({ parent, unreachableUrl, url }) => parent || unreachableUrl || add(this.navigations, { url }),
+    );
   }
 
   get requests(): TrackedRequest[] {
@@ -36,12 +33,4 @@ export class RecentEvents {
     [this.dialogs, this.navigations, this.since] = [[], [], performance.now()];
     this.#lastOldRequest = this.#tab.requests.recent.at(-1)?.serial ?? 0;
   }
-}
-
-const logs = new WeakMap<Tab, RecentEvents>();
-
-export const noteEvents: TabHook = (_session, tab) => void logs.set(tab, new RecentEvents(tab));
-
-export function recentEvents(tab: Tab): RecentEvents {
-  return logs.get(tab) as RecentEvents;
 }

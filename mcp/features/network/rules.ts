@@ -1,8 +1,8 @@
 import type { Deadline } from "../../../lib/base/deadline.ts";
 import { Failure, ignore } from "../../../lib/base/failure.ts";
-import type { Checkpoint, PausedRequest, Verdict } from "../../../lib/chromium/network/interceptor.ts";
+import type { PausedRequest, RequestHandler, Resolution } from "../../../lib/chromium/network/interceptor.ts";
 import type { TrackedRequest } from "../../../lib/chromium/network/requests.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import type { Session } from "../../session/session.ts";
 import type { Matchers, RequestTest } from "./matchers.ts";
 
@@ -11,13 +11,13 @@ const MAX_MATCHES = 2000;
 
 export interface Rule {
   id: string;
-  tab: Tab;
+  tab: ChromiumTab;
   action: "continue" | "fail" | "fulfill";
   priority: number;
   matchers: Matchers;
   test: RequestTest;
   /** Undefined lets the request go on. */
-  verdict: Verdict | undefined;
+  resolution: Resolution | undefined;
   hits: number;
 }
 
@@ -26,7 +26,7 @@ export class Rules {
   readonly #session: Session;
   /** Which rule took which request, by `matchKey`. */
   readonly #matches = new Map<string, Pick<Rule, "id" | "action">>();
-  readonly #checkpoints = new WeakMap<Tab, Checkpoint>();
+
   #rules: Rule[] = [];
   #count = 0;
 
@@ -36,7 +36,7 @@ export class Rules {
 
   /** Oldest first. */
   get all(): Rule[] {
-    this.#rules = this.#rules.filter(({ tab }) => !tab.session.isClosed);
+    this.#rules = this.#rules.filter(({ tab }) => !tab.isClosed);
     return this.#rules;
   }
 
@@ -49,10 +49,9 @@ export class Rules {
     const { tab } = spec;
     const rule = { ...spec, id: `rule-${++this.#count}`, hits: 0 };
     this.#rules.push(rule);
-    const checkpoint = this.#checkpoints.get(tab) ?? { pattern: {}, judge: (request) => this.#judge(tab, request) };
-    this.#checkpoints.set(tab, checkpoint);
+    const handler: RequestHandler = { pattern: {}, handle: (request) => this.#handle(tab, request) };
     try {
-      await tab.ask(deadline, () => tab.gate.set("rules", checkpoint));
+      await tab.race(deadline, () => tab.interceptor.set("rules", handler));
       return rule;
     } catch (error) {
       this.remove(rule.id).catch(ignore);
@@ -64,14 +63,14 @@ export class Rules {
     const rule = this.all.find((one) => one.id === id);
     if (!rule) throw new Failure("not_found", `This session has no rule ${id}.`, "See browser_list_intercept_rules.");
     this.#rules = this.#rules.filter((one) => one !== rule);
-    if (!this.#rules.some(({ tab }) => tab === rule.tab)) await rule.tab.gate.set("rules", undefined);
+    if (!this.#rules.some(({ tab }) => tab === rule.tab)) await rule.tab.interceptor.set("rules", undefined);
   }
 
-  matchOf({ sent }: TrackedRequest): Pick<Rule, "id" | "action"> | undefined {
-    return this.#matches.get(matchKey(sent.requestId, sent.request.url));
+  matchOf({ id, url }: TrackedRequest): Pick<Rule, "id" | "action"> | undefined {
+    return this.#matches.get(matchKey(id, url));
   }
 
-  #judge(tab: Tab, paused: PausedRequest): Verdict | undefined {
+  #handle(tab: ChromiumTab, paused: PausedRequest): Resolution | undefined {
     const rule = this.#rules
       .filter((one) => one.tab === tab)
       .sort((a, b) => b.priority - a.priority)
@@ -85,11 +84,11 @@ export class Rules {
       action: withdrawn ? "fail" : rule.action,
     });
     if (this.#matches.size > MAX_MATCHES) this.#matches.delete(this.#matches.keys().next().value as string);
-    return withdrawn ? FAIL : rule.verdict;
+    return withdrawn ? FAIL : rule.resolution;
   }
 }
 
-export const FAIL: Verdict = { fail: "BlockedByClient" };
+export const FAIL: Resolution = { fail: "BlockedByClient" };
 
 /** The hops of a redirect share an id. */
 function matchKey(requestId: string | undefined, url: string): string {

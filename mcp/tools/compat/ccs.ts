@@ -3,7 +3,7 @@ import { MAX_URL_CHARS } from "../../../lib/policy/urls.ts";
 import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import { maxChars, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { defineAlias, definePageTool, type Tool } from "../../definition/define-tool.ts";
-import { heading } from "../../reply/report.ts";
+import { heading } from "../../reply/urls.ts";
 
 /** The CCS vocabulary: tabs are pages, named by pageIndex or pageId. */
 

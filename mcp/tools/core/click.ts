@@ -2,9 +2,11 @@ import { z } from "zod";
 import { act } from "../../../lib/actions/action.ts";
 import * as mouse from "../../../lib/actions/mouse.ts";
 import { ignore } from "../../../lib/base/failure.ts";
-import { refIn } from "../../../lib/markup/markdown.ts";
-import { parseModifiers } from "../../../lib/page-api/keys.ts";
-import { focusedElement, fractionsOf, labelOf } from "../../../lib/snapshot/locate.ts";
+import type { Point } from "../../../lib/page-api/types.ts";
+import { fractionsOf } from "../../../lib/snapshot/geometry.ts";
+import { describeElement, focusedElement } from "../../../lib/snapshot/locate.ts";
+import { parseModifiers } from "../../../lib/tab/keys.ts";
+import { ElementInfo } from "../../../lib/tab/refs.ts";
 import {
   elementArguments,
   modifiers,
@@ -12,8 +14,9 @@ import {
   mouseButton,
   shortText,
 } from "../../definition/arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
-import { actAndReport, effects } from "../../reply/report.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import { actAndReport, reportEffects } from "../../reply/page-report.ts";
+import { presentHit } from "../../reply/present.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
 const { role, nth, x, y, ...scopeArguments } = moreElementArguments;
@@ -43,25 +46,29 @@ export const click = definePageTool({
     ...selectorWaitArguments,
   },
   async run(context, { offsetX, offsetY, ...args }) {
-    const { tab, deadline, desktop, caller } = context;
+    const { tab, deadline, desktop } = context;
     const offset = (offsetX ?? offsetY) === undefined ? undefined : { x: offsetX, y: offsetY };
     const options = { ...args, offset, modifiers: parseModifiers(args.modifiers, desktop.platform) };
-    const documentBefore = tab.frames.main.world;
+    const { main } = tab.frames;
+    const { documentId } = main;
     const { result: hit, pending } = await act(tab, deadline, (action) => mouse.click(action, args, options));
     const stillPending = await awaitSelector(context, args, pending);
-    const canAsk =
-      tab.frames.main.world === documentBefore && !tab.frames.main.isNavigating && (!caller.nested || hit.point);
-    const [focused, caused] = await Promise.all([
-      canAsk ? describeFocus(context, hit.point !== undefined).catch(ignore) : undefined,
-      effects(context, stillPending),
+    const isPoint = mouse.isPoint(args);
+    const canAsk = main.documentId === documentId && !main.isNavigating && (context.reportsChanges || isPoint);
+    const [focused, report] = await Promise.all([
+      canAsk ? describeFocus(context, isPoint).catch(ignore) : undefined,
+      reportEffects(context, stillPending),
     ]);
-    return {
-      clicked: hit.label,
-      ...pixels(hit),
-      focused_element: typeof focused === "string" && hit.label.startsWith(focused) ? refIn(focused) : focused,
-      ...caused,
-    };
+    return { clicked: hit.element, ...(isPoint && pixels(hit.point)), focused, report };
   },
+  present: ({ clicked, focused, ...rest }) => ({
+    clicked: presentHit(clicked),
+    ...rest,
+    focused_element:
+      focused instanceof ElementInfo && focused.ref === clicked?.ref && focused.name === clicked.name
+        ? focused.ref
+        : focused,
+  }),
 });
 
 export const hover = definePageTool({
@@ -75,25 +82,26 @@ export const hover = definePageTool({
   unlisted: moreElementArguments,
   run: (context, target) =>
     actAndReport(context, async (action) => {
-      const hit = await mouse.hover(action, target);
-      return { hovered: hit.label, ...pixels(hit) };
+      const { element, point } = await mouse.hover(action, target);
+      return { hovered: element, ...(mouse.isPoint(target) && pixels(point)) };
     }),
+  present: (output) => ({ ...output, hovered: presentHit(output.hovered) }),
 });
 
-function pixels({ point }: mouse.Hit): Reply {
-  return point ? { x: Math.round(point.x), y: Math.round(point.y) } : {};
+export function pixels({ x, y }: Point): Point {
+  return { x: Math.round(x), y: Math.round(y) };
 }
 
 /** One short line or, after a click by coordinates, all that is needed to check the aim. */
-async function describeFocus({ tab, deadline }: PageContext, inFull: boolean): Promise<unknown> {
+async function describeFocus({ tab, deadline }: PageContext, inFull: boolean): Promise<object | undefined> {
   const element = await focusedElement(tab, deadline);
   if (!element) return undefined;
   const { world, id } = element;
-  if (!inFull) return labelOf(element, deadline, "name");
+  if (!inFull) return describeElement(tab, element, deadline, "name");
   const [label, facts, rect] = await Promise.all([
-    labelOf(element, deadline, "states"),
+    describeElement(tab, element, deadline, "states"),
     world.call(deadline, "focusFacts", id),
-    fractionsOf(element, deadline),
+    fractionsOf(tab, element, deadline),
   ]);
   const frames: string[] = [];
   for (let frame = world.frame; frame.parent; frame = frame.parent)

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { CONSOLE_LEVELS, knownSecrets } from "../../../lib/chromium/console/console.ts";
+import { CONSOLE_LEVELS } from "../../../lib/chromium/console/console.ts";
+import { knownSecrets } from "../../../lib/chromium/secrets.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
 import { maskSecrets, redactText } from "../../../lib/secrets/redact.ts";
-import { DEFAULT_MAX_CHARS } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
+import { DEFAULT_MAX_CHARS } from "../../reply/page-report.ts";
 
 export const readConsole = definePageTool({
   name: "browser_console",
@@ -37,8 +38,7 @@ export const readConsole = definePageTool({
     return {
       entries: shown.map(({ level, source, text, stack, networkRequestId, count }) => {
         const frames = stack.map((frame) => maskSecrets(relativeTo(tab.url, frame), secrets));
-        const request =
-          networkRequestId && tab.requests.recent.findLast(({ sent }) => sent.requestId === networkRequestId);
+        const request = networkRequestId && tab.requests.recent.findLast(({ id }) => id === networkRequestId);
         return {
           level,
           source,

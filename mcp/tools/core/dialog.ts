@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { step } from "../../../lib/actions/navigate.ts";
 import { Failure } from "../../../lib/base/failure.ts";
+import { stepInHistory } from "../../../lib/chromium/actions/history.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import { longText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { actAndReport } from "../../reply/report.ts";
+import { actAndReport } from "../../reply/page-report.ts";
 
 export const dialog = definePageTool({
   name: "browser_dialog",
@@ -15,7 +16,7 @@ export const dialog = definePageTool({
   input: { action: z.enum(["accept", "dismiss"]), text: longText.optional() },
   async run(context, { action: answer, text }) {
     const { tab, deadline } = context;
-    const owner = tab.blockedBy ?? tab;
+    const owner = (tab.blockedBy as ChromiumTab | undefined) ?? tab;
     const open = owner.dialog;
     if (!open)
       throw new Failure(
@@ -27,7 +28,7 @@ export const dialog = definePageTool({
       deadline.check();
       deadline.hasSentInput = true;
       await deadline.race(owner.answerDialog(answer === "accept", text));
-      if (open.type === "resubmit" && answer === "accept") await step(action, "reload", { resubmit: true });
+      if (open.type === "resubmit" && answer === "accept") await stepInHistory(action, "reload", { resubmit: true });
       return { [`${answer}ed`]: open.type };
     });
   },

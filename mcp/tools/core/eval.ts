@@ -4,8 +4,8 @@ import { Failure } from "../../../lib/base/failure.ts";
 import { evaluateInPage, evaluateReadonly } from "../../../lib/chromium/scripts/evaluate.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { longText, maxChars } from "../../definition/arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
-import { effects } from "../../reply/report.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import { reportEffects } from "../../reply/page-report.ts";
 
 export const evaluate = definePageTool({
   name: "browser_eval",
@@ -29,13 +29,11 @@ export const evaluate = definePageTool({
     const { result, pending } = await act(tab, deadline, (action) =>
       action.input(() => evaluateInPage(tab, expression, deadline)),
     );
-    const value = describeValue(context, result, budget);
-    const caused = await effects(context, pending);
-    return { ...value, ...caused, cursor: value.cursor ?? caused.cursor };
+    return { ...describeValue(context, result, budget), report: await reportEffects(context, pending) };
   },
 });
 
-function describeValue({ session }: PageContext, value: unknown, budget: number): Reply {
+function describeValue({ session }: PageContext, value: unknown, budget: number): { value: unknown; cursor?: string } {
   const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
   return text.length > budget ? session.cursors.startText("value", text, budget) : { value: value ?? null };
 }

@@ -1,20 +1,17 @@
 import { z } from "zod";
 import { type Action, act } from "../../../lib/actions/action.ts";
-import {
-  commit,
-  type Filled,
-  type FillValue,
-  fill as fillField,
-  keptInstead,
-  readBack,
-} from "../../../lib/actions/fill.ts";
-import { Failure, toFailure } from "../../../lib/base/failure.ts";
-import { nameIn } from "../../../lib/markup/markdown.ts";
-import type { Target } from "../../../lib/snapshot/locate.ts";
-import { markedIdOf } from "../../../lib/tab/refs.ts";
+import { readBack } from "../../../lib/actions/field.ts";
+import { commit, type Filled, type FillValue, fill as fillField, holdsExpected } from "../../../lib/actions/fill.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { escapeText } from "../../../lib/markup/markdown.ts";
+import type { Target } from "../../../lib/snapshot/target.ts";
+import type { ElementInfo } from "../../../lib/tab/refs.ts";
 import { elementArguments, longText, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { effects } from "../../reply/report.ts";
+import { advised } from "../../reply/advice.ts";
+import { reportEffects } from "../../reply/page-report.ts";
+import type { Kept } from "../../reply/present.ts";
+import { describeKept } from "../../reply/present.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
 const MAX_FIELDS = 200;
@@ -61,40 +58,42 @@ export const fill = definePageTool({
       );
     }
     const fields = args.fields ? withSharedArguments(args.fields, args) : [{ ...args, value: args.value as FillValue }];
-    let effectCount = 0;
-    const { result: filled, pending } = await act(tab, deadline, (action) => {
-      tab.once("acting", () => {
-        effectCount = action.effectCount;
-      });
-      return fillAll(action, fields);
-    });
+    const { result: filled, pending } = await act(tab, deadline, (action) => fillAll(action, fields));
     const stillPending = await awaitSelector(context, args, pending);
-    const [states, caused] = await Promise.all([
+    const [states, report] = await Promise.all([
       Promise.all(filled.map((one) => readBack(context, one))),
-      effects(context, stillPending, { reported: new Set(filled.map(markedIdOf)) }),
+      reportEffects(context, stillPending, { reported: filled }),
     ]);
-    // A scanner's field, a tag box or a code that sends itself is empty because it worked.
-    const hadEffect = effectCount > 0 || (caused.changed ?? caused.page) !== undefined;
-    const isEmptied = (one: Filled, index: number): boolean =>
-      hadEffect && one.kind === "text" && one.expected !== "" && states[index]?.value === "";
-    const emptied = filled.filter(isEmptied).map(({ label }) => nameIn(label));
-    const kept = filled.flatMap((one, index) => {
+    const differing = filled.flatMap((one, index): Kept[] => {
       const state = states[index];
-      return (state && !isEmptied(one, index) && keptInstead(one, state)) || [];
+      return state && !holdsExpected(one, state) ? [{ filled: one, state }] : [];
     });
-    const labels = filled.map(({ label }) => label);
+    // A scanner's field, a tag box or a code that sends itself is empty because it worked.
+    const hadEffect = tab.effects.sent > 0 || (report.changed ?? report.page) !== undefined;
+    const isEmptied = ({ filled: { kind }, state }: Kept): boolean =>
+      hadEffect && kind === "text" && state.value === "";
     return {
-      filled: labels.length > 1 ? labels.map(nameIn).join(", ") : labels[0],
-      kept: kept.length > 1 ? kept : kept[0],
-      emptied: emptied.length
-        ? `The page acted on ${emptied.join(", ")} and emptied it. Do not enter it again.`
-        : undefined,
-      skipped:
-        filled.length < fields.length ? `${fields.length - filled.length} fields, as the page moved on` : undefined,
-      ...caused,
+      filled: filled.map(({ info }) => info),
+      kept: differing.filter((one) => !isEmptied(one)),
+      emptied: differing.filter(isEmptied).map((one) => one.filled.info),
+      skipped: fields.length - filled.length,
+      report,
     };
   },
+  present: ({ filled, kept, emptied, skipped, report }) => ({
+    filled: filled.length > 1 ? namesOf(filled) : filled[0],
+    kept: kept.length > 1 ? kept.map(describeKept) : kept.map(describeKept)[0],
+    emptied: emptied.length
+      ? `The page acted on ${namesOf(emptied)} and emptied it. Do not enter it again.`
+      : undefined,
+    skipped: skipped ? `${skipped} fields, as the page moved on` : undefined,
+    report,
+  }),
 });
+
+function namesOf(elements: ElementInfo[]): string {
+  return elements.map(({ name, ref }) => escapeText(name) || ref).join(", ");
+}
 
 async function fillAll(action: Action, fields: (Target & { value: FillValue })[]): Promise<Filled[]> {
   const filled: Filled[] = [];
@@ -104,8 +103,8 @@ async function fillAll(action: Action, fields: (Target & { value: FillValue })[]
       filled.push(await fillField(action, one, one.value));
     } catch (error) {
       if (fields.length === 1) throw error;
-      const { code, message, next, details } = toFailure(error);
-      const done = filled.map(({ label }) => label).join(" ") || undefined;
+      const { code, message, next, details } = advised(error);
+      const done = filled.map(({ info }) => info).join(" ") || undefined;
       throw new Failure(
         code,
         `Field ${index + 1} of ${fields.length}: ${message}`,

@@ -38,7 +38,7 @@ export const importCookies = defineTool({
     // The public suffix list is large, and most daemons never need it.
     const cookies = await import("../../../profiles/cookies/index.ts");
     if (args.listSourceProfiles) return { ...cookies.listSources(args, desktop) };
-    if (args.confirm && caller.nested) {
+    if (args.confirm && context.parent) {
       const message = "A confirmed import cannot be a step of a batch or replay, where the user would not see it.";
       throw new Failure("policy_denied", message, "Call browser_import_cookies by itself.");
     }

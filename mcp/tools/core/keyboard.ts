@@ -1,18 +1,21 @@
 import { z } from "zod";
 import { type Action, act } from "../../../lib/actions/action.ts";
-import { type NotYet, whenActionable } from "../../../lib/actions/actionable.ts";
-import { focus } from "../../../lib/actions/fill.ts";
 import { press } from "../../../lib/actions/keyboard.ts";
 import { hover } from "../../../lib/actions/mouse.ts";
-import { type as typeInto } from "../../../lib/actions/type.ts";
+import { focusTarget, typeInto } from "../../../lib/actions/type.ts";
 import { ignore } from "../../../lib/base/failure.ts";
-import { parseChord } from "../../../lib/page-api/keys.ts";
-import { focusedElement, labelOf, optionalTarget, type Target } from "../../../lib/snapshot/locate.ts";
+import type { Point } from "../../../lib/page-api/types.ts";
+import { describeElement, focusedElement } from "../../../lib/snapshot/locate.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
-import { markedIdOf } from "../../../lib/tab/refs.ts";
+import type { Target } from "../../../lib/snapshot/target.ts";
+import { optionalTarget } from "../../../lib/snapshot/target.ts";
+import { parseChord } from "../../../lib/tab/keys.ts";
+import type { ElementInfo } from "../../../lib/tab/refs.ts";
 import { elementArguments, longText, modifiers, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import type { PageContext } from "../../definition/define-tool.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { effects } from "../../reply/report.ts";
+import { reportEffects } from "../../reply/page-report.ts";
+import { pixels } from "./click.ts";
 
 export const type = definePageTool({
   name: "browser_type",
@@ -32,12 +35,12 @@ export const type = definePageTool({
       typeInto(action, optionalTarget(args), text, args),
     );
     const canAsk = !tab.dialog && !tab.frames.main.isNavigating;
-    const label = canAsk ? await labelOf(result, deadline, "states").catch(ignore) : undefined;
-    // A long value is left out of the label, so its change belongs with the others.
-    const reported = new Set(label?.match(/ value=| filled/) ? [markedIdOf(result)] : []);
-    const skipped = result.untyped ? `the last ${result.untyped} characters` : undefined;
-    return { typed: label ?? result.label, skipped, ...(await effects(context, pending, { reported })) };
+    const typed = (canAsk && (await describeElement(tab, result, deadline, "states").catch(ignore))) || result.info;
+    // A long value is left out of the states, so its change belongs with the others.
+    const reported = / value=| filled/.test(typed.states) ? [result] : [];
+    return { typed, skipped: result.untyped, report: await reportEffects(context, pending, { reported }) };
   },
+  present: (output) => ({ ...output, skipped: output.skipped ? `the last ${output.skipped} characters` : undefined }),
 });
 
 export const pressKey = definePageTool({
@@ -64,40 +67,36 @@ export const pressKey = definePageTool({
       for (; count < repeat && !action.isInterrupted; count++) await press(action, chord);
       return place;
     });
-    const now = tab.dialog || tab.frames.main.isNavigating ? undefined : await focusLabel(context).catch(ignore);
+    const now = tab.dialog || tab.frames.main.isNavigating ? undefined : await describeFocus(context).catch(ignore);
+    const focused = now?.ref === before.in?.ref && now?.name === before.in?.name ? undefined : now;
     return {
-      pressed: [...held, key].join("+") + (repeat > 1 ? ` ${count} times` : ""),
-      skipped: count < repeat ? `the last ${repeat - count} presses` : undefined,
+      keys: [...held, key],
+      count,
+      skipped: repeat - count,
       ...before,
-      focused_element: now === before.in ? undefined : now,
-      ...(await effects(context, pending)),
+      focused_element: focused,
+      report: await reportEffects(context, pending),
     };
   },
+  present: ({ keys, count, skipped, ...rest }) => ({
+    pressed: keys.join("+") + (count + skipped > 1 ? ` ${count} times` : ""),
+    skipped: skipped ? `the last ${skipped} presses` : undefined,
+    ...rest,
+  }),
 });
 
-async function focusLabel({ tab, deadline }: Pick<Action, "tab" | "deadline">): Promise<string | undefined> {
+async function describeFocus({ tab, deadline }: PageContext): Promise<ElementInfo | undefined> {
   const element = await focusedElement(tab, deadline);
-  return element && labelOf(element, deadline, "name");
+  return element && describeElement(tab, element, deadline, "name");
 }
 
 /** Focuses the element that is named or, for a point, only moves the pointer there. */
-async function prepare(action: Action, target: Target): Promise<{ in?: string; x?: number; y?: number }> {
+async function prepare(action: Action, target: Target): Promise<{ in?: ElementInfo } & Partial<Point>> {
   const { tab, deadline } = action;
   refuseUnlessWeb(tab);
   const point = target.x === undefined ? undefined : (await hover(action, target)).point;
-  if (!point && optionalTarget(target)) {
-    await whenActionable(
-      tab,
-      target,
-      { need: "enabled", mayMove: true },
-      deadline,
-      async (ready): Promise<true | NotYet> => (await focus(action, ready, "as-is")) ?? true,
-    );
-  }
+  if (!point && optionalTarget(target)) await focusTarget(action, target);
   const element = await focusedElement(tab, deadline);
-  await element?.world.call(deadline, "actOn", element.id);
-  return {
-    in: element && (await labelOf(element, deadline, "name")),
-    ...(point && { x: Math.round(point.x), y: Math.round(point.y) }),
-  };
+  if (element) action.actOn(element);
+  return { in: element && (await describeElement(tab, element, deadline, "name")), ...(point && pixels(point)) };
 }

@@ -1,16 +1,20 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { historyEntry, makeLeavable, navigate, type Step, step } from "../../../lib/actions/navigate.ts";
-import type { Deadline } from "../../../lib/base/deadline.ts";
+import type { Action } from "../../../lib/actions/action.ts";
+import { navigate } from "../../../lib/actions/navigate.ts";
 import { Failure } from "../../../lib/base/failure.ts";
+import type { HistoryStep } from "../../../lib/chromium/actions/history.ts";
+import { historyEntry, prepareToLeave, stepInHistory } from "../../../lib/chromium/actions/history.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
 import { openInEverydayBrowser } from "../../../profiles/launch/everyday.ts";
 import { sourceFor } from "../../browsers/browser-pool.ts";
 import { maxChars, ref, shortText, tabArguments } from "../../definition/arguments.ts";
-import { defineTool, type Reply, type ToolContext } from "../../definition/define-tool.ts";
-import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
-import { actAndReport, shownUrl } from "../../reply/report.ts";
+import { MAX_WAIT_MS } from "../../definition/catalog.ts";
+import { defineTool, type ToolContext } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/page-report.ts";
+import type { Reply } from "../../reply/present.ts";
+import { shownUrl } from "../../reply/urls.ts";
 
 export const open = defineTool({
   name: "browser_open",
@@ -45,7 +49,7 @@ export const open = defineTool({
         'Call it like {url: "example.com"}.',
       );
     }
-    const url = go ? undefined : openableUrl(args.url ?? (await linkAddress(context, args.ref as string)));
+    const url = go ? undefined : openableUrl(args.url ?? (await linkUrl(context, args.ref as string)));
     if (go && newTab)
       throw new Failure("invalid_argument", "A new tab has no history.", "Pass a url, or leave out newTab.");
     if (args.mode === "regular") return handOver(context, url, args.profile);
@@ -59,11 +63,14 @@ export const open = defineTool({
     const current = chosen ?? (session.tabs.isSelectionLost ? undefined : session.selectedTab);
     // A person's tab is never navigated away from under them.
     const reused = go || (!newTab && current?.owner === "agent") ? current : undefined;
-    const visit = async (tab: Tab, { to = url, replaces }: { to?: string; replaces?: string } = {}): Promise<Reply> => {
+    const visit = async (
+      tab: ChromiumTab,
+      { to = url, replaces }: { to?: string; replaces?: string } = {},
+    ): Promise<Reply> => {
       if (replaces || (args.tab === undefined && args.pageIndex === undefined)) session.select(tab);
-      context.caller.onTab?.(tab);
+      context.onTab(tab);
       return tab.enqueue(deadline, async () => {
-        const page = tab === reused ? await leave(tab, deadline) : "kept";
+        const page = tab === reused ? await prepareToLeave(tab, deadline) : "kept";
         if (page === "stuck" && go)
           throw new Failure("page_busy", "The page is stuck in a script.", "Leave it with browser_open {url}.");
         const address = go && page !== "kept" ? (await historyEntry(tab, go, deadline, page === "blanked")).url : to;
@@ -79,10 +86,11 @@ export const open = defineTool({
             page === "stuck" ? "which was stuck" : "which crashed; its history, emulation and rules are gone";
           return visit(fresh, { to: address, replaces: `${tab.id}, ${lost}` });
         }
-        if (!args.background) await deadline.race(tab.session.send("Page.bringToFront"));
-        const travel: Parameters<typeof actAndReport>[1] = async (action) => {
-          await (address ? navigate(action, address) : step(action, go as Step));
-          return { tab: tab.id, replaces, profile: profileOf(context, tab), created: created || undefined };
+        if (!args.background) await deadline.race(tab.bringToFront());
+        const travel = async (action: Action<ChromiumTab>) => {
+          const { name: profile } = session.tabs.browserOf(tab).source;
+          await (address ? navigate(action, address) : stepInHistory(action, go as HistoryStep));
+          return { tab: tab.id, replaces, profile, created: created || undefined };
         };
         return actAndReport({ ...context, tab }, travel, { whole: true, find: args.find, maxChars: args.maxChars });
       });
@@ -91,23 +99,9 @@ export const open = defineTool({
   },
 });
 
-async function leave(tab: Tab, deadline: Deadline): Promise<"kept" | "blanked" | "stuck" | "crashed"> {
-  try {
-    const page = tab.crashed ? "crashed" : await makeLeavable(tab, deadline);
-    return tab.crashed ? "crashed" : page;
-  } catch (error) {
-    if (tab.crashed) return "crashed";
-    throw error;
-  }
-}
-
-function profileOf({ session }: ToolContext, tab: Tab): string | undefined {
-  return session.tabs.browserOf(tab)?.source.name;
-}
-
-export async function linkAddress({ session, deadline }: ToolContext, link: string): Promise<string> {
+export async function linkUrl({ session, deadline }: ToolContext, link: string): Promise<string> {
   const { world, id } = session.refs.element(link);
-  const address = await world.call(deadline, "linkAddress", id);
+  const address = await world.call(deadline, "linkUrl", id);
   if (address && !address.startsWith("javascript:")) return address;
   throw new Failure("not_actionable", `${link} is not a link to an address.`, "Use browser_click.");
 }

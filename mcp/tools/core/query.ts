@@ -1,21 +1,17 @@
 import { z } from "zod";
 import { shorten } from "../../../lib/base/text.ts";
-import { redactor, tokenMasker } from "../../../lib/chromium/console/console.ts";
-import { QUERY_FIELDS, type QueryField, UNREAD_DIRECTIVE } from "../../../lib/page-api/types.ts";
-import {
-  fractionsOf,
-  labelOf,
-  locate,
-  locateAll,
-  mayRetry,
-  notFound,
-  rectOf,
-  type Target,
-} from "../../../lib/snapshot/locate.ts";
+import { redactor, tokenMasker } from "../../../lib/chromium/secrets.ts";
+import { UNREAD_DIRECTIVE } from "../../../lib/markup/markers.ts";
+import { QUERY_FIELDS, type QueryField } from "../../../lib/page-api/types.ts";
+import { fractionsOf, rectOf } from "../../../lib/snapshot/geometry.ts";
+import { describeElement, locate, locateAll, mayRetry } from "../../../lib/snapshot/locate.ts";
 import { unsearched } from "../../../lib/snapshot/read.ts";
-import type { PageElement } from "../../../lib/tab/refs.ts";
+import type { Target } from "../../../lib/snapshot/target.ts";
+import { notFound } from "../../../lib/snapshot/target.ts";
+import type { PageElement } from "../../../lib/tab/world.ts";
 import { elementArguments, maxChars, moreElementArguments, shortText } from "../../definition/arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import type { Reply } from "../../reply/present.ts";
 
 const ONLY_WHEN_ASKED: QueryField[] = ["value", "tag", "rect", "outerHTML"];
 const DEFAULT_FIELDS = QUERY_FIELDS.filter((field) => !ONLY_WHEN_ASKED.includes(field));
@@ -44,7 +40,7 @@ export const query = definePageTool({
     wait: z.boolean().default(false).describe("Wait for the element to appear"),
   },
   async run(context, { fields: asked, attributes, maxChars: budget, wait, ...target }) {
-    const { deadline, session } = context;
+    const { tab, deadline, session } = context;
     const asOneValue = attributes.length === 1 && !asked;
     const fields = asked ?? (attributes.length ? [] : DEFAULT_FIELDS);
     let found = await find(context, target);
@@ -57,7 +53,7 @@ export const query = definePageTool({
       return { ...counted, unsearched: unsearched(context.tab, found.isPartial ? [UNREAD_DIRECTIVE] : []) };
     }
     const { outerHTML, ...values } = await element.world.call(deadline, "queryFields", element.id, fields, attributes);
-    const reply: Reply = { element: await labelOf(element, deadline) };
+    const reply: Reply = { element: await describeElement(tab, element, deadline) };
     const mask = await tokenMasker(context.tab, Object.values(values), deadline);
     for (const field of fields.filter((one) => one !== "outerHTML")) {
       const value = field in counted ? counted[field as keyof typeof counted] : values[field];
@@ -92,13 +88,13 @@ async function find(
 async function boxes({ tab, deadline }: PageContext, element: PageElement, fields: QueryField[]): Promise<Reply> {
   const reply: Reply = {};
   if (fields.includes("boundingClientRect")) {
-    const box = Object.entries(await rectOf(element, deadline));
+    const box = Object.entries(await rectOf(tab, element, deadline));
     reply.boundingClientRect = Object.fromEntries(box.map(([side, pixels]) => [side, Number(pixels.toFixed(1))]));
   }
   if (fields.includes("rect")) {
     const { visible } = await (await tab.mainWorld(deadline)).call(deadline, "viewport");
     Object.assign(reply, {
-      rect: await fractionsOf(element, deadline),
+      rect: await fractionsOf(tab, element, deadline),
       cssWidth: Math.round(visible.width),
       cssHeight: Math.round(visible.height),
     });

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
-import { resizeWindow, setViewport } from "../../../lib/chromium/emulation/viewport.ts";
+import { resizeWindow } from "../../../lib/chromium/browser/window.ts";
 import { shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { actAndReport } from "../../reply/report.ts";
+import { actAndReport } from "../../reply/page-report.ts";
 
 const size = z.int().min(120).max(8192).optional();
 
@@ -37,8 +37,9 @@ export const resize = definePageTool({
       );
     }
     return actAndReport(context, async () => {
-      if (wanted && target === "window") await resizeWindow(tab, wanted, deadline);
-      else await setViewport(tab, wanted && { ...wanted, mobile, deviceScaleFactor: deviceScaleFactor ?? 1 }, deadline);
+      if (wanted && target === "window")
+        await resizeWindow(context.session.tabs.browserOf(tab).browser, tab, wanted, deadline);
+      else await tab.setViewport(wanted && { ...wanted, mobile, deviceScaleFactor: deviceScaleFactor ?? 1 }, deadline);
       const world = await tab.mainWorld(deadline);
       const [got, matches, bodyWidth] = await Promise.all([
         world.call(deadline, "viewport"),

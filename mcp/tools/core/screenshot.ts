@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import { capture } from "../../../lib/chromium/capture/screenshot.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import { findElement } from "../../../lib/snapshot/locate.ts";
+import { namesElement, scopeTarget } from "../../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
 import { fileSaver } from "../../reply/save-file.ts";
@@ -31,7 +32,7 @@ export const screenshot = definePageTool({
     overwrite: z.boolean().default(false),
     includeImage: z.boolean().default(true).describe("false only saves it, at full size"),
   },
-  async run({ caller, tab, deadline, session }, { outputPath, overwrite, includeImage, ...args }) {
+  async run({ caller, tab, deadline, session, attach }, { outputPath, overwrite, includeImage, ...args }) {
     if ([args.fullPage, args.clip, namesElement(args)].filter(Boolean).length > 1) {
       throw new Failure(
         "invalid_argument",
@@ -50,13 +51,13 @@ export const screenshot = definePageTool({
     const rest =
       fullHeight &&
       `{x: ${area.x}, y: ${area.y + area.height}, width: ${area.width}, height: ${fullHeight - area.height}}`;
+    if (includeImage) attach({ mimeType: "image/png", data });
     return {
       cssWidth: Math.round(area.width),
       cssHeight: Math.round(area.height),
       scaled: scale < 0.995 ? Number(scale.toFixed(2)) : undefined,
       cut: rest && `${fullHeight} px high in all; for the rest, pass clip: ${rest}`,
       outputPath: save(Buffer.from(data, "base64")),
-      image: includeImage ? data : undefined,
     };
   },
 });

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { act } from "../../../lib/actions/action.ts";
 import { Failure, ignore } from "../../../lib/base/failure.ts";
-import type { Distance } from "../../../lib/injected/act/scroll.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import type { Distance } from "../../../lib/page-api/types.ts";
+import { findElement } from "../../../lib/snapshot/locate.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
+import { namesElement, scopeTarget } from "../../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { effects } from "../../reply/report.ts";
+import { reportEffects } from "../../reply/page-report.ts";
 
 const DIRECTIONS = {
   down: [0, 1],
@@ -71,12 +72,13 @@ export const scroll = definePageTool({
     });
     const more = await result?.world.call(deadline, "roomToScroll").catch(ignore);
     return {
-      scrolled: result?.region ? tab.refs.present(result.region) : "page",
+      scrolled: result?.region && tab.refs.describe(result.region),
       moved: result?.moved === false ? false : undefined,
       x: result?.x || undefined,
       y: result?.y,
       more: more === "" ? "none" : more,
-      ...(await effects(context, pending)),
+      report: await reportEffects(context, pending),
     };
   },
+  present: (output) => ({ ...output, scrolled: output.scrolled ?? "page" }),
 });

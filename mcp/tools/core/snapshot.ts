@@ -2,12 +2,16 @@ import { z } from "zod";
 import { plural } from "../../../lib/base/text.ts";
 import { holdsControl } from "../../../lib/markup/markdown.ts";
 import { arrange } from "../../../lib/markup/paging.ts";
-import { findElement, scopeTarget, type Target } from "../../../lib/snapshot/locate.ts";
-import { readPage, searchable, unsearched } from "../../../lib/snapshot/read.ts";
-import type { PageElement } from "../../../lib/tab/refs.ts";
+import { findElement } from "../../../lib/snapshot/locate.ts";
+import { readPage, searchable } from "../../../lib/snapshot/read.ts";
+import type { Target } from "../../../lib/snapshot/target.ts";
+import { scopeTarget } from "../../../lib/snapshot/target.ts";
+import type { PageElement } from "../../../lib/tab/world.ts";
 import { elementArguments, maxChars, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
-import { heading, pagePart } from "../../reply/report.ts";
+import { Notices } from "../../reply/notices.ts";
+import { LastSeen, pagePart } from "../../reply/page-report.ts";
+import { heading } from "../../reply/urls.ts";
 
 const { name, ...scopeArguments } = elementArguments;
 const cursor = shortText.optional().describe("Continue an earlier reply");
@@ -44,17 +48,16 @@ export const snapshot = definePageTool({
     if (cursor) return session.cursors.next(cursor, args.maxChars);
     const within = await scopeOf(context, args);
     const view = within || links ? { links, allOptions: within !== undefined } : undefined;
-    const reading = await readPage(tab, deadline, { whole: true, view, within });
-    if (!view) tab.seen = reading;
+    const read = await readPage(tab, deadline, { whole: true, view, within });
+    if (!view) session.tabFeature(tab, LastSeen).snapshot = read;
     const errors = tab.console.entries.filter(({ level, reported }) => level === "error" && !reported).length;
-    const all = args.find ? await searchable(tab, deadline, reading, args.find, { view, within }) : reading.lines;
+    const all = args.find ? await searchable(tab, deadline, read, args.find, { view, within }) : read.lines;
     const lines = mode === "interactive" ? all.filter(holdsControl) : all;
     return {
       tab: tab.id,
-      ...heading(reading),
-      ...tab.takeNotices(),
+      ...heading(read),
+      ...session.tabFeature(tab, Notices).take(),
       console: errors ? `${plural(errors, "error")}; see browser_console` : undefined,
-      unsearched: args.find && unsearched(tab, all),
       pending: !args.find && tab.frames.main.isNavigating ? ["loading"] : undefined,
       ...pagePart(context, lines, args),
     };
@@ -77,6 +80,6 @@ export const visibleText = definePageTool({
       view: { plain: true },
       within: await scopeOf(context, args),
     });
-    return session.cursors.start("text", arrange(lines, args.maxChars), args.maxChars);
+    return session.cursors.start("text", arrange(lines, args.maxChars), args.maxChars, tab.refs.present);
   },
 });

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import type { Browser } from "../../../lib/chromium/browser/browser.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import { tabArguments } from "../../definition/arguments.ts";
 import { defineTool } from "../../definition/define-tool.ts";
-import { heading } from "../../reply/report.ts";
+import { heading } from "../../reply/urls.ts";
 
 const { tab: _tab, ...otherChoices } = tabArguments;
 
-function titleOf(browser: Browser, targetId: string, tab: Tab | undefined): string {
+function titleOf(browser: Browser, targetId: string, tab: ChromiumTab | undefined): string {
   const title = browser.pages.titleOf(targetId) ?? "";
   return tab?.passwords.maskIn(title) ?? title;
 }
@@ -52,10 +52,11 @@ export const selectPage = defineTool({
     const tab = await session.namedTab(choice, deadline);
     if (!tab) throw new Failure("invalid_argument", "No tab is named.", "Pass a tab from browser_tabs.");
     session.select(tab);
-    await deadline.race(tab.browser.pages.refresh());
+    const { browser } = session.tabs.browserOf(tab);
+    await deadline.race(browser.pages.refresh());
     return {
       tab: tab.id,
-      ...heading({ url: tab.url, title: titleOf(tab.browser, tab.targetId, tab) }),
+      ...heading({ url: tab.url, title: titleOf(browser, tab.targetId, tab) }),
       dialog: tab.dialog,
     };
   },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TOOLSETS } from "../../../lib/settings/schema.ts";
-import { listing, loadCatalog } from "../../definition/catalog.ts";
+import { listing } from "../../definition/catalog.ts";
 import { defineTool } from "../../definition/define-tool.ts";
 
 export const toolsets = defineTool({
@@ -16,8 +16,8 @@ export const toolsets = defineTool({
       .max(10)
       .default([]),
   },
-  async run({ session, settings }, { enable }) {
-    const catalog = await loadCatalog();
+  async run({ session, settings, ...context }, { enable }) {
+    const catalog = await context.catalog();
     const others = TOOLSETS.filter((toolset) => toolset !== "core");
     if (enable.length === 0) {
       return Object.fromEntries(

@@ -2,13 +2,17 @@ import { z } from "zod";
 import { Failure, isFailure } from "../../../lib/base/failure.ts";
 import { wordsOf } from "../../../lib/markup/markdown.ts";
 import { withoutDirectives } from "../../../lib/markup/paging.ts";
-import { describeTarget, locateAll, namesElement, scopeTarget, type Target } from "../../../lib/snapshot/locate.ts";
+import { locateAll } from "../../../lib/snapshot/locate.ts";
 import { readPage, searchable, unsearched } from "../../../lib/snapshot/read.ts";
-import type { PageElement } from "../../../lib/tab/refs.ts";
+import type { Target } from "../../../lib/snapshot/target.ts";
+import { describeTarget, namesElement, scopeTarget } from "../../../lib/snapshot/target.ts";
+import type { Pending } from "../../../lib/tab/effects.ts";
+import type { PageElement } from "../../../lib/tab/world.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
+import { MAX_WAIT_MS } from "../../definition/catalog.ts";
 import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
-import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
-import { effects } from "../../reply/report.ts";
+import { Notices } from "../../reply/notices.ts";
+import { reportEffects } from "../../reply/page-report.ts";
 
 const { name, ...listed } = elementArguments;
 const { x: _x, y: _y, ...finer } = moreElementArguments;
@@ -78,10 +82,10 @@ export const waitFor = definePageTool({
         "Pass text, url, or an element's selector, name or ref.",
       );
     }
-    if (await reach(context, goal)) return { satisfied: true, ...(await effects(context, [])) };
+    if (await reach(context, goal)) return { satisfied: true, report: await reportEffects(context, []) };
     const next = "See what the page shows with browser_snapshot, or wait longer with waitMs.";
     throw new Failure("timeout", `Waited ${context.deadline.budgetMs} ms for ${describeGoal(goal)}.`, next, {
-      details: { unsearched: unsearched(context.tab, []), ...context.tab.takeNotices() },
+      details: { unsearched: unsearched(context.tab, []), ...context.session.tabFeature(context.tab, Notices).take() },
     });
   },
 });
@@ -95,15 +99,16 @@ export const selectorWaitArguments = {
 export async function awaitSelector(
   context: PageContext,
   args: { waitForSelector?: string; waitForSelectorGone?: boolean },
-  pending: string[],
-): Promise<string[]> {
+  pending: Pending[],
+): Promise<Pending[]> {
   if (!args.waitForSelector) return pending;
   const goal = { target: { selector: args.waitForSelector }, gone: args.waitForSelectorGone };
+  const awaited = { kind: "selector", selector: args.waitForSelector, gone: goal.gone } as const;
   try {
-    return (await reach(context, goal, READING_MS)) ? [] : [...pending, describeGoal(goal)];
+    return (await reach(context, goal, READING_MS)) ? [] : [...pending, awaited];
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return [...pending, `${describeGoal(goal)}: ${error.message}`];
+    return [...pending, { ...awaited, problem: error.message }];
   }
 }
 

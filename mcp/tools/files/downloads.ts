@@ -6,10 +6,10 @@ import { allowedPath } from "../../../lib/policy/files.ts";
 import { MAX_URL_CHARS, openableUrl } from "../../../lib/policy/urls.ts";
 import { ref, shortText } from "../../definition/arguments.ts";
 import { definePageTool, defineTool } from "../../definition/define-tool.ts";
-import { routerOf } from "../../features/downloads/download-router.ts";
+import { DownloadRouter } from "../../features/downloads/download-router.ts";
 import { Downloads, describeDownload } from "../../features/downloads/downloads.ts";
-import { actAndReport } from "../../reply/report.ts";
-import { linkAddress } from "../core/open.ts";
+import { actAndReport } from "../../reply/page-report.ts";
+import { linkUrl } from "../core/open.ts";
 
 export const download = definePageTool({
   name: "browser_download",
@@ -25,12 +25,12 @@ export const download = definePageTool({
       throw new Failure("invalid_argument", "Both url and ref are given.", "Pass one of them.");
     // Saving is a navigation, and would cancel one that is under way, with the answer that it waits for.
     deadline.waitingFor = "the tab's navigation to end";
-    await tab.until(deadline, deadline.remainingMs + 1, () => !tab.frames.main.isNavigating);
-    if ((args.url ?? args.ref) === undefined && (tab.frames.main.method ?? "GET") !== "GET") {
+    await tab.waitUntil(deadline, () => !tab.frames.main.isNavigating);
+    if ((args.url ?? args.ref) === undefined && (tab.frames.main.response.method ?? "GET") !== "GET") {
       const message = "This page is the answer to a form, which Chrome can save only by sending the form again.";
       throw new Failure("wrong_state", message, "Print it with browser_pdf, or read it with browser_snapshot.");
     }
-    const own = args.ref ? await linkAddress(context, args.ref) : tab.url;
+    const own = args.ref ? await linkUrl(context, args.ref) : tab.url;
     const url = args.url === undefined && own.startsWith("blob:http") ? own : openableUrl(args.url ?? own);
     if (url === "about:blank") throw new Failure("invalid_argument", "A blank page is no file.", "Pass a url.");
     if (tab.owner === "user") {
@@ -38,7 +38,7 @@ export const download = definePageTool({
       throw new Failure("policy_denied", message, "Open the address with browser_open, and save it from there.");
     }
     const reply = await actAndReport(context, (action) => saveAs(action, url).then(() => ({})));
-    const { error, problem } = (reply.download ?? {}) as { error?: string; problem: string };
+    const { error, problem } = (reply.report.download ?? {}) as { error?: string; problem: string };
     if (error === "storage_failed") throw new Failure(error, problem, "Make room on that disk, then try again.");
     return reply;
   },
@@ -59,8 +59,8 @@ export const setDownloadBehavior = defineTool({
     const folder = downloadPath && allowedPath(downloadPath, "download", access);
     if (folder && statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
       throw new Failure("invalid_argument", `${downloadPath} is not a folder.`, "Name a folder; it need not exist.");
-    session.state(Downloads).choice = { deny, quiet: !eventsEnabled, folder, workingFolder: access.workingFolder };
-    for (const held of session.pool.heldBy(session)) routerOf(held, session).update();
+    session.feature(Downloads).choice = { deny, quiet: !eventsEnabled, folder, workingFolder: access.workingFolder };
+    for (const held of session.pool.heldBy(session)) held.features.get(DownloadRouter).update();
     return { behavior, downloadPath: deny ? undefined : (folder ?? access.sessionFolder) };
   },
 });
@@ -72,7 +72,7 @@ export const listDownloads = defineTool({
   effect: "read",
   input: { limit: z.int().min(1).max(200).default(20) },
   async run({ session }, { limit }) {
-    const { all, count } = session.state(Downloads);
+    const { all, count } = session.feature(Downloads);
     const newest = all.slice(-limit).reverse();
     return {
       downloads: newest.map((one) => ({ ...describeDownload(one), guid: one.guid })),
@@ -93,7 +93,7 @@ export const cancelDownload = defineTool({
     const next = "browser_list_downloads has each one's downloadId and status.";
     if ((downloadId ?? guid) === undefined) throw new Failure("invalid_argument", "No download is named.", next);
     const found = session
-      .state(Downloads)
+      .feature(Downloads)
       .all.find((one) => one.id === (downloadId ?? one.id) && one.guid === (guid ?? one.guid));
     if (!found) throw new Failure("not_found", `This session has no download ${downloadId ?? guid}.`, next);
     if (found.endedAt === undefined) found.cancel("browser_cancel_download stopped it.");

@@ -1,19 +1,11 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import {
-  answerChooser,
-  catchChoosers,
-  dropFiles,
-  openChooser,
-  setFiles,
-} from "../../../lib/chromium/actions/upload.ts";
+import { answerChooser, dropFiles, setFiles } from "../../../lib/chromium/actions/upload.ts";
 import { uploadableFiles } from "../../../lib/policy/files.ts";
-import { optionalTarget } from "../../../lib/snapshot/locate.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
+import { optionalTarget } from "../../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
-import { definePageTool, type Reply } from "../../definition/define-tool.ts";
-import { actAndReport } from "../../reply/report.ts";
-import { spelledOut } from "../../reply/spelled-out.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import { actAndReport } from "../../reply/page-report.ts";
 
 const MAX_FILES = 10;
 
@@ -30,7 +22,7 @@ const upload = {
   unlisted: moreElementArguments,
 };
 
-function named(paths: string[]): Reply {
+function named(paths: string[]): { fileCount: number; files: string[] } {
   return { fileCount: paths.length, files: paths.map((path) => basename(path)) };
 }
 
@@ -64,12 +56,3 @@ export const dragFiles = definePageTool({
     }));
   },
 });
-
-export function reportChoosers(_session: unknown, tab: Tab): void {
-  catchChoosers(tab, (chooser) => {
-    const call = spelledOut("browser_set_file_input", `{tab: "${tab.id}", files: [PATH]}`);
-    const takes = chooser.mode === "selectMultiple" ? "several files" : "one file";
-    const advice = chooser.backendNodeId === undefined ? "of a kind that cannot be answered" : `for ${takes}; ${call}`;
-    tab.notify("file_chooser", () => (openChooser(tab) === chooser ? `opened, ${advice}` : undefined));
-  });
-}

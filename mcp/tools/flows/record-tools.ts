@@ -1,10 +1,12 @@
 import { Failure } from "../../../lib/base/failure.ts";
+import type { Feature } from "../../../lib/base/features.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
-import { definePageTool, defineTool, type Reply } from "../../definition/define-tool.ts";
+import { definePageTool, defineTool } from "../../definition/define-tool.ts";
 import { Recorder } from "../../flows/recorder.ts";
-import type { Session, SessionState } from "../../session/session.ts";
+import type { Reply } from "../../reply/present.ts";
+import type { Session } from "../../session/session.ts";
 
-class Recorders implements SessionState {
+class Recorders implements Feature {
   count = 0;
   latest: Recorder | undefined;
 
@@ -12,13 +14,13 @@ class Recorders implements SessionState {
     return this.latest !== undefined;
   }
 
-  end(): void {
+  dispose(): void {
     void this.latest?.stop();
   }
 }
 
 function latestOf(session: Session): Recorder {
-  const { latest } = session.state(Recorders);
+  const { latest } = session.feature(Recorders);
   if (latest) return latest;
   throw new Failure("wrong_state", "This session has no recording.", "Begin one with browser_start_recording.");
 }
@@ -38,7 +40,7 @@ export const startRecording = definePageTool({
   description: "Record what you or a person do in a tab, across navigations, frames and popups.",
   input: {},
   async run({ session, tab, deadline }) {
-    const recorders = session.state(Recorders);
+    const recorders = session.feature(Recorders);
     if (recorders.latest?.isRecording)
       throw new Failure("wrong_state", "A recording is already running.", "End it with browser_stop_recording.");
     refuseUnlessWeb(tab);
@@ -92,7 +94,7 @@ export const clearRecording = defineTool({
   async run({ session }) {
     const recorder = latestOf(session);
     await recorder.stop();
-    session.state(Recorders).latest = undefined;
+    session.feature(Recorders).latest = undefined;
     return { recordingId: recorder.id, status: "cleared" };
   },
 });

@@ -1,17 +1,19 @@
 import { z } from "zod";
 import { Failure, ignore } from "../../../lib/base/failure.ts";
+import type { Feature } from "../../../lib/base/features.ts";
 import { MAX_URL_CHARS } from "../../../lib/policy/urls.ts";
 import { shortText, tabArguments } from "../../definition/arguments.ts";
-import { defineTool, type Reply, type Tool, type ToolContext } from "../../definition/define-tool.ts";
-import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { MAX_WAIT_MS } from "../../definition/catalog.ts";
+import { defineTool, type Tool, type ToolContext } from "../../definition/define-tool.ts";
 import { anyBlock, limitStepsInAll, MAX_BLOCKS, planBlock } from "../../flows/blocks.ts";
 import { describeStep } from "../../flows/describe-step.ts";
-import { flowSteps, planStep, type Scene, STEP_TYPES, unmasked } from "../../flows/flow-steps.ts";
+import { flowSteps, planStep, type RunContext, STEP_TYPES, unmasked } from "../../flows/flow-steps.ts";
 import { Placeholders } from "../../flows/placeholders.ts";
 import { type Part, Run } from "../../flows/run.ts";
-import { Stage } from "../../flows/stage.ts";
-import { effects } from "../../reply/report.ts";
-import type { SessionState, TabChoice } from "../../session/session.ts";
+import { RunTabs } from "../../flows/run-tabs.ts";
+import { reportEffects } from "../../reply/page-report.ts";
+import type { Reply } from "../../reply/present.ts";
+import type { TabChoice } from "../../session/tabs.ts";
 
 /** Replays and orchestrations: one way to start, poll and cancel, under two sets of names. */
 
@@ -23,11 +25,11 @@ const LISTED_FAILURES = 10;
 const UNIT = { replay: "Step", orchestration: "Block" } as const;
 type Kind = keyof typeof UNIT;
 
-class Runs implements SessionState {
+class Runs implements Feature {
   count = 0;
   readonly latest = new Map<Kind, Run>();
 
-  end(): void {
+  dispose(): void {
     for (const run of this.latest.values()) run.cancel();
   }
 }
@@ -61,58 +63,62 @@ async function start<Unit>(
   context: ToolContext,
   kind: Kind,
   given: Unit[],
-  plan: (unit: Unit, scene: Scene) => Part,
+  plan: (unit: Unit, runContext: RunContext) => Part,
   { url, secrets, stepWaitMs, wait: toEnd, tab, pageIndex, profile }: StartArguments,
 ): Promise<Reply> {
   const { session, deadline } = context;
-  const runs = session.state(Runs);
+  const runs = session.feature(Runs);
   refuseIfRunning(runs);
-  const scene = {
-    stage: new Stage(session),
+  const runContext = {
+    tabs: new RunTabs(context),
     placeholders: new Placeholders(session.fileAccess(context.caller), secrets),
     stepWaitMs,
   };
   const units = given.map((unit, index) => {
     try {
-      return plan(unit, scene);
+      return plan(unit, runContext);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       const details = { [`failed${UNIT[kind]}Index`]: index, done: "nothing" };
-      throw new Failure(error.code, `${UNIT[kind]} ${index + 1}: ${error.message}`, error.next, { details });
+      throw new Failure(error.code, `${UNIT[kind]} ${index + 1}: ${error.message}`, error.advice ?? error.next, {
+        details,
+      });
     }
   });
   const choice = { tab, pageIndex, profile };
   const first =
     url === undefined
       ? (await session.chooseTab(choice, deadline)).id
-      : (await context.callStep("browser_open", { ...choice, url: unmasked(url), waitMs: stepWaitMs })).tab;
+      : (await context.callStep("browser_open", { ...choice, url: unmasked(url), waitMs: stepWaitMs })).data.tab;
   refuseIfRunning(runs);
   deadline.check();
-  scene.stage.moveTo(first as string);
-  const run = new Run(`${kind}-${++runs.count}`, context, scene, units);
+  runContext.tabs.moveTo(first);
+  const run = new Run(`${kind}-${++runs.count}`, context, runContext, units);
   runs.latest.set(kind, run);
   return report(context, kind, run, toEnd ? Infinity : FIRST_LOOK_MS);
 }
 
-/** How a run stands once it has ended, or after `patienceMs`. */
-async function report(context: ToolContext, kind: Kind, run: Run, patienceMs: number): Promise<Reply> {
+/** How a run stands once it has ended, or after `maxMs`. */
+async function report(context: ToolContext, kind: Kind, run: Run, maxMs: number): Promise<Reply> {
   const { deadline, caller } = context;
-  const { stage, placeholders } = run.scene;
+  const { tabs, placeholders } = run.runContext;
   const unit = UNIT[kind];
   const tell = (index: number, title = ""): void =>
     caller.progress(placeholders.mask(`${index + 1}/${run.count} ${title}`));
   run.on("done", tell);
   // The run goes on, so running out of time is no failure.
-  await deadline.within(Math.min(patienceMs, deadline.remainingMs - REPLY_MS), run.ended).catch(ignore);
+  await deadline.within(Math.min(maxMs, deadline.remainingMs - REPLY_MS), run.ended).catch(ignore);
   run.off("done", tell);
 
   const { status, failures, downloads } = run;
   const failure = failures.at(status === "completed_with_failures" ? 0 : -1);
   const { index, error, ...cause } = failure ?? {};
-  const { tab } = stage;
+  const { tab } = tabs;
   // A page may show a secret that it was given, in a form that no mask knows.
   const showsPage = tab && status !== "running" && !placeholders.hasSecrets && deadline.remainingMs > 0;
-  const change = showsPage && (await tab.enqueue(deadline, () => effects({ ...context, tab }, [])).catch(ignore));
+  const change = showsPage
+    ? await tab.enqueue(deadline, () => reportEffects({ ...context, tab }, [])).catch(ignore)
+    : undefined;
   const others = failures.slice(0, LISTED_FAILURES).map((one) => ({ index: one.index, message: one.message }));
   return {
     [`${kind}Id`]: run.id,
@@ -122,8 +128,8 @@ async function report(context: ToolContext, kind: Kind, run: Run, patienceMs: nu
     failedCount: kind === "orchestration" ? failures.length : undefined,
     [`failed${unit}Index`]: index,
     error,
-    tab: stage.tabId,
-    ...change,
+    tab: tabs.tabId,
+    report: change,
     ...placeholders.mask({
       ...cause,
       failures: failures.length > 1 ? others : undefined,
@@ -134,7 +140,7 @@ async function report(context: ToolContext, kind: Kind, run: Run, patienceMs: nu
 }
 
 function latestOf({ session }: ToolContext, kind: Kind): Run {
-  const run = session.state(Runs).latest.get(kind);
+  const run = session.feature(Runs).latest.get(kind);
   if (run) return run;
   throw new Failure("wrong_state", `This session has run no ${kind}.`, `Begin one with browser_start_${kind}.`);
 }
@@ -196,7 +202,7 @@ const startReplay = defineTool({
       context,
       "replay",
       args.steps,
-      (step, scene) => ({ steps: [planStep(step, scene)], title: describeStep(step) }),
+      (step, runContext) => ({ steps: [planStep(step, runContext)], title: describeStep(step) }),
       args,
     ),
 });

@@ -2,13 +2,15 @@ import { z } from "zod";
 import type { Deadline } from "../../../lib/base/deadline.ts";
 import { isFailure } from "../../../lib/base/failure.ts";
 import { shorten } from "../../../lib/base/text.ts";
-import { redactor } from "../../../lib/chromium/console/console.ts";
 import { callInspector, loadOnce } from "../../../lib/chromium/inspect/inspector.ts";
-import type { AuditOptions, Violation } from "../../../lib/injected/inspect/audit.ts";
+import { redactor } from "../../../lib/chromium/secrets.ts";
 import { escapeText } from "../../../lib/markup/markdown.ts";
+import type { AuditOptions, Violation } from "../../../lib/page-api/inspector.ts";
 import { redactUrl } from "../../../lib/secrets/redact.ts";
-import { findElement, scopeTarget, shownFrames } from "../../../lib/snapshot/locate.ts";
-import { inFrame, inspect, onCurrentDocument } from "../../../lib/snapshot/read.ts";
+import { findElement, shownFrames } from "../../../lib/snapshot/locate.ts";
+import { inFrame, onCurrentDocument } from "../../../lib/snapshot/read.ts";
+import { scopeTarget } from "../../../lib/snapshot/target.ts";
+import type { Tab } from "../../../lib/tab/tab.ts";
 import type { World } from "../../../lib/tab/world.ts";
 import { elementArguments, moreElementArguments } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
@@ -45,7 +47,7 @@ export const audit = definePageTool({
       // Refuses a stale ref in the usual words.
       await element?.world.call(deadline, "tagOf", element.id);
       deadline.waitingFor = "the audit";
-      return check(element?.world ?? main, { within: element?.id, bestPractices, limit }, deadline);
+      return check(tab, element?.world ?? main, { within: element?.id, bestPractices, limit }, deadline);
     });
     const redact = await redactor(tab, deadline, "known");
     const rules = [...Map.groupBy(violations, ({ rule }) => rule).values()].map((inFrames) => {
@@ -54,7 +56,7 @@ export const audit = definePageTool({
       const named = inFrames.flatMap(({ elements }) => elements).slice(0, limit);
       const elements = named.map(({ element, problem }, index) => {
         const isNew = problem && problem !== named[index - 1]?.problem;
-        return tab.refs.present(element) + (isNew ? ` - ${escapeText(shorten(redact(problem), 300))}` : "");
+        return { element: tab.refs.describe(element), problem: isNew ? shorten(redact(problem), 300) : undefined };
       });
       return { rule, impact, help, elements, more: count - named.length || undefined };
     });
@@ -63,23 +65,30 @@ export const audit = definePageTool({
       unchecked: unchecked.length ? unchecked.slice(0, limit) : undefined,
     };
   },
+  present: ({ violations, unchecked }) => ({
+    violations: violations.map((rule) => ({
+      ...rule,
+      elements: rule.elements.map(({ element, problem }) => `${element}${problem ? ` - ${escapeText(problem)}` : ""}`),
+    })),
+    unchecked,
+  }),
 });
 
-async function check(world: World, options: AuditOptions, deadline: Deadline): Promise<Findings> {
+async function check(tab: Tab, world: World, options: AuditOptions, deadline: Deadline): Promise<Findings> {
   const { axeSource } = await import("../../../lib/chromium/inspect/axe-source.ts");
-  await inspect(world, deadline);
+  await world.discover(deadline);
   await loadOnce(world, "axe", axeSource, deadline);
   const own = await callInspector(world, deadline, "audit", options);
   const findings: Findings = { violations: own ?? [], unchecked: own ? [] : [redactUrl(world.frame.url)] };
   if (options.within !== undefined) return findings;
-  for (const frame of await shownFrames(world, deadline)) {
+  for (const frame of await shownFrames(tab, world, deadline)) {
     // An audit takes longer than a frame is given to answer, so the frame only has to show that it is alive.
     const child = frame.unreachableUrl
       ? undefined
-      : await inFrame(world.tab, frame, deadline, (found) => found.call(deadline, "title").then(() => found));
+      : await inFrame(tab, frame, deadline, (found) => found.call(deadline, "title").then(() => found));
     const inner =
       child &&
-      (await check(child, options, deadline).catch((error: unknown) => {
+      (await check(tab, child, options, deadline).catch((error: unknown) => {
         if (!isFailure(error, "stale_ref")) throw error;
       }));
     findings.violations.push(...(inner?.violations ?? []));

@@ -3,12 +3,12 @@ import { act } from "../../../lib/actions/action.ts";
 import { Deadline } from "../../../lib/base/deadline.ts";
 import { ignore } from "../../../lib/base/failure.ts";
 import { capture } from "../../../lib/chromium/capture/screenshot.ts";
-import { type EmulatedViewport, setViewport } from "../../../lib/chromium/emulation/viewport.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
+import type { ChromiumTab, EmulatedViewport } from "../../../lib/chromium/tab.ts";
 import type { Point } from "../../../lib/page-api/types.ts";
 import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
-import { definePageTool, type Reply } from "../../definition/define-tool.ts";
+import { definePageTool } from "../../definition/define-tool.ts";
+import type { Reply } from "../../reply/present.ts";
 import { fileSaver } from "../../reply/save-file.ts";
 
 const RESTORE_MS = 10_000;
@@ -29,12 +29,11 @@ export const breakpoints = definePageTool({
     includeImage: z.boolean().default(true),
   },
   unlisted: { height: size.optional().describe("By default the viewport's") },
-  async run({ caller, tab, deadline, session }, { widths, fullPage, includeImage, height }) {
+  async run({ caller, tab, deadline, session, attach }, { widths, fullPage, includeImage, height }) {
     const save = fileSaver({ session, caller }, {}, "breakpoint.png");
     const original = tab.viewport;
     const before = await onCurrentDocument(tab, deadline, (world) => world.call(deadline, "viewport"));
     const results: Reply[] = [];
-    const images: string[] = [];
     let lacksViewportTag = false;
     try {
       for (const width of new Set(widths)) {
@@ -46,17 +45,17 @@ export const breakpoints = definePageTool({
           mobile: false,
         };
         const hidden = width < NARROWEST_DESKTOP_PX;
-        await tab.ask(deadline, () => tab.session.send("Emulation.setScrollbarsHidden", { hidden }));
-        await act(tab, deadline, () => setViewport(tab, viewport, deadline));
+        await tab.race(deadline, () => tab.hideScrollbars(hidden));
+        await act(tab, deadline, () => tab.setViewport(viewport, deadline));
         const found = await onCurrentDocument(tab, deadline, (world) => callInspector(world, deadline, "overflow"));
         const { data } = await capture(tab, { fullPage, forFile: !includeImage }, deadline);
         lacksViewportTag ||= !found.hasViewportTag;
-        images.push(data);
+        if (includeImage) attach({ mimeType: "image/png", data });
         results.push({
           width,
           scrolls_sideways: found.scrollsBy || undefined,
           overflow: found.count
-            ? found.elements.map(({ element, px }) => `${tab.refs.present(element)} by ${px} px`)
+            ? found.elements.map(({ element, px }) => `${tab.refs.describe(element)} by ${px} px`)
             : "none",
           more: found.count - found.elements.length || undefined,
           path: save(Buffer.from(data, "base64")),
@@ -70,22 +69,15 @@ export const breakpoints = definePageTool({
       note: lacksViewportTag
         ? "The page has no viewport meta tag, so a phone lays it out 980 px wide and zooms out."
         : undefined,
-      image: includeImage ? images : undefined,
     };
   },
 });
 
 /** On a budget of its own, as the call's may be spent. */
-async function restore(tab: Tab, viewport: EmulatedViewport | undefined, scroll: Point): Promise<void> {
-  if (tab.dialog) {
-    const stop = tab.session.on("Page.javascriptDialogClosed", () => {
-      stop();
-      restore(tab, viewport, scroll).catch(ignore);
-    });
-    return;
-  }
+async function restore(tab: ChromiumTab, viewport: EmulatedViewport | undefined, scroll: Point): Promise<void> {
+  if (tab.dialog) return void tab.once("dialogClosed", () => restore(tab, viewport, scroll).catch(ignore));
   using deadline = new Deadline(RESTORE_MS);
-  tab.session.send("Emulation.setScrollbarsHidden", { hidden: false }).catch(ignore);
-  await setViewport(tab, viewport, deadline);
+  tab.hideScrollbars(false).catch(ignore);
+  await tab.setViewport(viewport, deadline);
   await callInspector(await tab.mainWorld(deadline), deadline, "scrollTo", scroll.x, scroll.y);
 }

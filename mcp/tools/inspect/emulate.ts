@@ -2,12 +2,13 @@ import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import { shorten } from "../../../lib/base/text.ts";
 import { DEVICES, deviceNamed } from "../../../lib/chromium/emulation/devices.ts";
-import { type Emulation, emulate, emulationOf } from "../../../lib/chromium/emulation/emulation.ts";
+import type { Emulation } from "../../../lib/chromium/emulation/emulation.ts";
+import { Emulator } from "../../../lib/chromium/emulation/emulation.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
-import { actAndReport } from "../../reply/report.ts";
+import { actAndReport } from "../../reply/page-report.ts";
 
 export const emulateTool = definePageTool({
   name: "browser_emulate",
@@ -34,6 +35,7 @@ export const emulateTool = definePageTool({
   },
   async run(context, { device, colorScheme, reducedMotion, locale, timezone, geolocation, network, cpu, reset }) {
     const { tab, deadline } = context;
+    const emulator = context.session.tabFeature(tab, Emulator);
     refuseUnlessWeb(tab);
     const asked: Emulation = {
       device: device === undefined ? undefined : deviceNamed(device),
@@ -58,16 +60,16 @@ export const emulateTool = definePageTool({
     const setIn = (emulation: Emulation): [string, unknown][] =>
       Object.entries(emulation).filter(([, value]) => value !== undefined);
     const ended = [
-      ...(reset ? setIn(emulationOf(tab)).map(([key]) => key) : []),
+      ...(reset ? setIn(emulator.current).map(([key]) => key) : []),
       ...(network === "online" ? ["network"] : []),
     ];
     const changes: Emulation = Object.fromEntries([...ended.map((key) => [key, undefined]), ...setIn(asked)]);
     return actAndReport(context, async () => {
-      await emulate(tab, changes, deadline);
+      await emulator.change(changes, deadline);
       const world = await tab.mainWorld(deadline);
       // Media queries tell their listeners with the next frame.
       await world.call(deadline, "nextFrame");
-      const now = emulationOf(tab);
+      const now = emulator.current;
       const isRemote = tab.url.startsWith("http");
       const notes = [
         isRemote && ("device" in changes || "locale" in changes) && "The server sees the change from the next load on.",

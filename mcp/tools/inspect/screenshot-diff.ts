@@ -6,8 +6,9 @@ import { Failure } from "../../../lib/base/failure.ts";
 import { capture } from "../../../lib/chromium/capture/screenshot.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import { readableFile } from "../../../lib/policy/files.ts";
-import { findElement, namesElement, scopeTarget } from "../../../lib/snapshot/locate.ts";
+import { findElement } from "../../../lib/snapshot/locate.ts";
 import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
+import { namesElement, scopeTarget } from "../../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
 import { fileSaver } from "../../reply/save-file.ts";
@@ -43,7 +44,7 @@ export const screenshotDiff = definePageTool({
     overwrite,
     includeImage: z.boolean().default(true),
   },
-  async run({ caller, tab, deadline, session }, { baseline, fullPage, threshold, includeImage, ...args }) {
+  async run({ caller, tab, deadline, session, attach }, { baseline, fullPage, threshold, includeImage, ...args }) {
     if (fullPage && namesElement(args))
       throw new Failure("invalid_argument", "Both an element and fullPage are given.", "Pass one of them.");
     const file = readableFile(baseline, session.fileAccess(caller));
@@ -87,16 +88,16 @@ export const screenshotDiff = definePageTool({
     const holders = await onCurrentDocument(tab, deadline, (world) =>
       callInspector(world, deadline, "elementsAround", regions),
     );
+    if (difference.preview) attach({ mimeType: "image/png", data: difference.preview });
     return {
       changed: `${Number((difference.share * 100).toPrecision(3))}%`,
       height: now.height === was.height ? undefined : { was: toCss(was.height), now: toCss(now.height) },
       regions: regions.map((region, index) => ({
         ...region,
-        in: holders[index] ? tab.refs.present(holders[index]) : undefined,
+        in: holders[index] ? tab.refs.describe(holders[index]) : undefined,
       })),
       more: difference.regions.length - regions.length || undefined,
       outputPath: save(difference.marked),
-      image: difference.preview,
     };
   },
 });

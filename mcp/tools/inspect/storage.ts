@@ -1,14 +1,15 @@
-import type { Protocol } from "devtools-protocol";
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import { plural, shorten } from "../../../lib/base/text.ts";
-import { CdpError } from "../../../lib/chromium/cdp/session.ts";
-import { redactor } from "../../../lib/chromium/console/console.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
-import type { StorageArea } from "../../../lib/injected/inspect/storage.ts";
+import type { SiteCookie } from "../../../lib/chromium/inspect/site-cookies.ts";
+import { changeCookies, siteCookies } from "../../../lib/chromium/inspect/site-cookies.ts";
+import { redactor } from "../../../lib/chromium/secrets.ts";
+import type { StorageArea } from "../../../lib/page-api/inspector.ts";
 import { onCurrentDocument, refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { longText, shortText } from "../../definition/arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
+import type { Reply } from "../../reply/present.ts";
 
 const AREAS = ["cookies", "localStorage", "sessionStorage"] as const;
 const LISTED_NAMES = 100;
@@ -50,7 +51,7 @@ export const storage = definePageTool({
     }
     const count =
       area === "cookies"
-        ? await changeCookies(context, name, value)
+        ? await changeCookies(tab, deadline, name, value)
         : await callInspector(await tab.mainWorld(deadline), deadline, "store", { area, name, value });
     if (typeof count === "string")
       throw new Failure(
@@ -75,7 +76,7 @@ async function list(context: PageContext, areas: readonly Area[], only: string |
   for (const area of areas) {
     const items =
       area === "cookies"
-        ? (await siteCookies(context)).map((cookie) => [cookie.name, describe(cookie)] as const)
+        ? (await siteCookies(tab, deadline)).map((cookie) => [cookie.name, describe(cookie)] as const)
         : await stored(area);
     const lines = items
       ?.filter(([name]) => (only ?? name) === name)
@@ -96,7 +97,7 @@ function describe({
   secure,
   sameSite,
   partitionKey,
-}: Protocol.Network.Cookie): string {
+}: SiteCookie): string {
   const facts = [
     plural(value.length, "char"),
     domain.startsWith(".") && `Domain=${domain.slice(1)}`,
@@ -108,45 +109,4 @@ function describe({
     partitionKey && "Partitioned",
   ];
   return facts.filter(Boolean).join("; ");
-}
-
-/** Those that the page's host is sent, on any path. */
-async function siteCookies({ tab, deadline }: PageContext): Promise<Protocol.Network.Cookie[]> {
-  const host = new URL(tab.url).hostname;
-  const isBelow = (parent: string): boolean => `.${host}`.endsWith(parent);
-  const { cookies } = await deadline.race(tab.session.send("Storage.getCookies", {}));
-  return cookies
-    .filter(({ domain }) => domain === host || (domain.startsWith(".") && isBelow(domain)))
-    .filter(({ partitionKey }) => !partitionKey || isBelow(`.${URL.parse(partitionKey.topLevelSite)?.hostname}`))
-    .sort((a, b) => a.name.localeCompare(b.name));
-}
-
-/** Gives how many changed, or Chrome's refusal. A cookie that exists keeps its scope and its flags. */
-async function changeCookies(
-  context: PageContext,
-  only: string | undefined,
-  value: string | undefined,
-): Promise<number | string> {
-  const { tab, deadline } = context;
-  const existing = (await siteCookies(context)).filter(({ name }) => (only ?? name) === name);
-  deadline.check();
-  if (only === undefined || value === undefined) {
-    for (const { name, domain, path, partitionKey } of existing)
-      await deadline.race(tab.session.send("Network.deleteCookies", { name, domain, path, partitionKey }));
-    return existing.length;
-  }
-  const cookies = existing.length
-    ? existing.map(({ size: _size, session, expires, ...cookie }) => ({
-        ...cookie,
-        value,
-        expires: session ? undefined : expires,
-      }))
-    : [{ name: only, value, url: new URL(tab.url).origin, path: "/" }];
-  try {
-    await deadline.race(tab.session.send("Network.setCookies", { cookies }));
-    return cookies.length;
-  } catch (error) {
-    if (error instanceof CdpError) return "that is not a valid cookie";
-    throw error;
-  }
 }

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { runInWorker } from "../../../lib/analysis/run-in-worker.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { Trace } from "../../../lib/chromium/capture/trace.ts";
-import { knownSecrets } from "../../../lib/chromium/console/console.ts";
+import { knownSecrets } from "../../../lib/chromium/secrets.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
@@ -29,8 +29,8 @@ export const trace = definePageTool({
   input: { action: z.enum(["start", "stop"]), path },
   unlisted: { overwrite },
   async run({ caller, tab, session, deadline }, { action, ...destination }) {
-    const tracing = session.state(Tracing);
-    const running = tracing.current?.tab.session.isClosed ? undefined : tracing.current;
+    const tracing = session.feature(Tracing);
+    const running = tracing.current?.tab.isClosed ? undefined : tracing.current;
     if (action === "start") {
       refuseUnlessWeb(tab);
       if (destination.path) throw new Failure("invalid_argument", "start takes no path.", "Pass it with stop.");

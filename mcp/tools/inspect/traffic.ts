@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import { shorten } from "../../../lib/base/text.ts";
-import { knownSecrets } from "../../../lib/chromium/console/console.ts";
 import { type Body, phasesOf, readExchange } from "../../../lib/chromium/inspect/exchange.ts";
 import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/chromium/network/requests.ts";
+import { knownSecrets } from "../../../lib/chromium/secrets.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import type { Field } from "../../../lib/secrets/traffic.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
 import { maxChars } from "../../definition/arguments.ts";
 import { definePageTool, defineTool } from "../../definition/define-tool.ts";
 import { fileSaver } from "../../reply/save-file.ts";
@@ -53,7 +53,7 @@ export const request = defineTool({
     const phases = Object.entries({ total: durationOf(tracked), ...phasesOf(tracked) });
     const { fromDiskCache, fromServiceWorker } = tracked.response ?? {};
     return {
-      method: tracked.sent.request.method,
+      method: tracked.method,
       url: shorten(exchange.url, 2000),
       status: exchange.status,
       failed: errorOf(tracked),
@@ -96,8 +96,8 @@ export const har = definePageTool({
 });
 
 /** A person's tab may have been to a domain that the session may not see. */
-function shownRequests(tab: Tab): TrackedRequest[] {
-  return tab.requests.recent.filter(({ sent }) => !tab.refusalOf(sent.documentURL));
+function shownRequests(tab: ChromiumTab): TrackedRequest[] {
+  return tab.requests.recent.filter(({ sent }) => !tab.policyError(sent.documentURL));
 }
 
 function textOf({ text, missing }: Body): string {

@@ -1,10 +1,12 @@
 import { shorten } from "../../../lib/base/text.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import { durationOf } from "../../../lib/chromium/network/requests.ts";
+import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
+import type { ElementFacts } from "../../../lib/markup/markers.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
 import { redactSourceUrl } from "../../../lib/secrets/redact.ts";
 import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
-import type { Tab } from "../../../lib/tab/tab.ts";
+import type { ElementInfo } from "../../../lib/tab/refs.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
 
 /** Up to the first is good, and past the second is poor. */
@@ -23,7 +25,7 @@ export const vitals = definePageTool({
     const { lcp, cls, inp, ttfb, full } = await onCurrentDocument(tab, deadline, (world) =>
       callInspector(world, deadline, "vitals"),
     );
-    const present = (label: string | undefined): string | undefined => label && tab.refs.present(label);
+    const present = (facts: ElementFacts | undefined): ElementInfo | undefined => facts && tab.refs.describe(facts);
     const rated = (metric: "lcp" | "inp" | "ttfb", ms: number): object => ({
       ms: Math.round(ms),
       rating: ratingOf(metric, ms),
@@ -36,7 +38,9 @@ export const vitals = definePageTool({
       cls: {
         score: Number(cls.score.toFixed(3)),
         rating: ratingOf("cls", cls.score),
-        moved: cls.moved.length ? cls.moved.map(present) : undefined,
+        moved: cls.moved.length
+          ? cls.moved.map(({ element, direction = "" }) => `${present(element)} ${direction}`.trimEnd())
+          : undefined,
       },
       inp:
         inp?.ms === undefined
@@ -61,19 +65,16 @@ function ratingOf(metric: keyof typeof THRESHOLDS, value: number): string {
   return value <= good ? "good" : value <= poor ? "needs improvement" : "poor";
 }
 
-function brief(tab: Tab, url: string): string {
+function brief(tab: ChromiumTab, url: string): string {
   return shorten(tab.passwords.maskIn(relativeTo(tab.url, redactSourceUrl(url))), 200);
 }
 
-function slowestRequests(tab: Tab): string[] {
-  const since = tab.requests.document?.serial ?? 0;
+function slowestRequests(tab: ChromiumTab): string[] {
+  const since = tab.requests.ofDocument(tab.frames.main)?.serial ?? 0;
   return tab.requests.recent
     .map((request) => ({ ...request, ms: Math.round(durationOf(request) ?? 0) }))
     .filter(({ serial, ms }) => serial >= since && ms >= SLOW_REQUEST_MS)
     .sort((a, b) => b.ms - a.ms)
     .slice(0, LISTED_REQUESTS)
-    .map(
-      ({ serial, ms, size = 0, sent }) =>
-        `r${serial} ${ms} ms ${Math.ceil(size / 1000)} kB ${brief(tab, sent.request.url)}`,
-    );
+    .map(({ serial, ms, size = 0, url }) => `r${serial} ${ms} ms ${Math.ceil(size / 1000)} kB ${brief(tab, url)}`);
 }

@@ -2,20 +2,21 @@ import { z } from "zod";
 import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/chromium/network/requests.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { shortText, tabArguments } from "../../definition/arguments.ts";
-import { defineTool, type Reply } from "../../definition/define-tool.ts";
+import { defineTool } from "../../definition/define-tool.ts";
 import { resourceType } from "../../features/network/matchers.ts";
 import { Rules } from "../../features/network/rules.ts";
-import { shownAddress } from "../../reply/report.ts";
+import type { Reply } from "../../reply/present.ts";
+import { shownRequestUrl } from "../../reply/urls.ts";
 
 const { tab: tabArgument, ...otherChoices } = tabArguments;
 
 export function describeRequest(request: TrackedRequest, rules: Rules): Reply {
-  const { serial, sent, type, response, size } = request;
+  const { serial, method, url, type, response, size } = request;
   const [rule, error, ms] = [rules.matchOf(request), errorOf(request), durationOf(request)];
   return {
     requestId: `r${serial}`,
-    method: sent.request.method,
-    url: shownAddress(sent.request.url),
+    method,
+    url: shownRequestUrl(url),
     status: response?.status ?? (error ? undefined : "pending"),
     error,
     resourceType: type,
@@ -43,17 +44,17 @@ export const listRequests = defineTool({
   async run({ session, deadline }, { failed, urlIncludes = "", resourceType: type, limit, ...choice }) {
     const named = await session.namedTab(choice, deadline);
     if (named) refuseUnlessWeb(named);
-    const tabs = named ? [named] : session.tabs.all.filter((tab) => !tab.refusalOf(tab.url));
+    const tabs = named ? [named] : session.tabs.all.filter((tab) => !tab.policyError(tab.url));
     const fits = (request: TrackedRequest): boolean =>
       (!failed || hasFailed(request)) &&
       (!type || request.type.toLowerCase() === type) &&
-      (!urlIncludes || request.sent.request.url.includes(urlIncludes));
+      (!urlIncludes || request.url.includes(urlIncludes));
     const found = tabs
       .flatMap((tab) => tab.requests.recent.filter(fits).map((request) => ({ tab, request })))
       .sort((a, b) => b.request.serial - a.request.serial);
     return {
       requests: found.slice(0, limit).map(({ tab, request }) => ({
-        ...describeRequest(request, session.state(Rules)),
+        ...describeRequest(request, session.feature(Rules)),
         tab: tabs.length > 1 ? tab.id : undefined,
       })),
       older: found.length > limit ? found.length - limit : undefined,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
-import type { Verdict } from "../../../lib/chromium/network/interceptor.ts";
+import type { Resolution } from "../../../lib/chromium/network/interceptor.ts";
 import { longText, shortText } from "../../definition/arguments.ts";
 import { definePageTool, defineTool } from "../../definition/define-tool.ts";
 import { compileMatchers, headerName, type Matchers, matcherArguments } from "../../features/network/matchers.ts";
@@ -44,14 +44,14 @@ export const addRule = definePageTool({
     const stray = !mocks && Object.keys(mockArguments).find((name) => name in args);
     if (stray) throw new Failure("invalid_argument", `A ${args.action} rule has no ${stray}.`, "Leave it out.");
     const matchers: Matchers = Object.fromEntries(Object.entries(args).filter(([name]) => name in matcherArguments));
-    const verdict = mocks ? mockResponse(args) : args.action === "fail" ? FAIL : undefined;
-    const spec = { tab, action: args.action, priority: args.priority, matchers, verdict };
-    const { id } = await session.state(Rules).add({ ...spec, test: await compileMatchers(matchers) }, deadline);
+    const resolution = mocks ? mockResponse(args) : args.action === "fail" ? FAIL : undefined;
+    const spec = { tab, action: args.action, priority: args.priority, matchers, resolution };
+    const { id } = await session.feature(Rules).add({ ...spec, test: await compileMatchers(matchers) }, deadline);
     return { ruleId: id, tab: tab.id };
   },
 });
 
-function mockResponse({ statusCode = 200, contentType, responseHeaders = [], body = "" }: Mock): Verdict {
+function mockResponse({ statusCode = 200, contentType, responseHeaders = [], body = "" }: Mock): Resolution {
   const headers = contentType
     ? [
         ...responseHeaders.filter(({ name }) => !/^content-type$/i.test(name)),
@@ -72,7 +72,7 @@ export const removeRule = defineTool({
   input: { ruleId: shortText.trim() },
   async run({ session, deadline }, { ruleId }) {
     // The rule is gone at once, even if a busy page is slow to hear that nothing is intercepted.
-    await deadline.within(deadline.remainingMs / 4, session.state(Rules).remove(ruleId));
+    await deadline.within(deadline.atMost(1000), session.feature(Rules).remove(ruleId));
     return { removed: ruleId };
   },
 });
@@ -84,7 +84,7 @@ export const listRules = defineTool({
   effect: "read",
   input: {},
   run: async ({ session }) => ({
-    rules: session.state(Rules).all.map(({ id, tab, action, priority, matchers, hits }) => ({
+    rules: session.feature(Rules).all.map(({ id, tab, action, priority, matchers, hits }) => ({
       ruleId: id,
       tab: tab.id,
       action,

@@ -4,12 +4,13 @@ import { Failure, isFailure } from "../../../lib/base/failure.ts";
 import { mayRetry } from "../../../lib/snapshot/locate.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { shortText } from "../../definition/arguments.ts";
-import { definePageTool, type PageContext, type Reply } from "../../definition/define-tool.ts";
-import { MAX_WAIT_MS } from "../../dispatch/budget.ts";
+import { MAX_WAIT_MS } from "../../definition/catalog.ts";
+import { definePageTool, type PageContext } from "../../definition/define-tool.ts";
 import { Downloads, describeDownload } from "../../features/downloads/downloads.ts";
-import { recentEvents } from "../../features/network/events.ts";
+import { RecentEvents } from "../../features/network/events.ts";
 import { Rules } from "../../features/network/rules.ts";
-import { shownAddress } from "../../reply/report.ts";
+import type { Reply } from "../../reply/present.ts";
+import { shownRequestUrl } from "../../reply/urls.ts";
 import { describeRequest } from "./requests.ts";
 
 const filter = shortText.min(1).optional();
@@ -52,7 +53,7 @@ export const waitForEvent = definePageTool({
   unqueued: true,
   input: { event, waitMs: z.int().min(0).max(MAX_WAIT_MS).optional() },
   async run(context, { event: wanted }) {
-    const { tab, deadline } = context;
+    const { tab, deadline, session } = context;
     checkFilters(wanted);
     deadline.waitingFor = `a ${wanted.kind} that fits`;
     let found: Sighting | undefined;
@@ -61,14 +62,14 @@ export const waitForEvent = definePageTool({
       found = look(context, wanted) ?? found;
       if (found && !found.unfinished) break;
       // A download outlives the tab that began it.
-      if (tab.session.isClosed && !found) throw await tab.session.closed;
+      if (tab.closeReason && !found) throw tab.closeReason;
       if (!(await (found ? mayRetry(deadline, attempt) : mayLookAgain(deadline, attempt)))) break;
     }
     if (!found) {
       const message = `Waited ${deadline.budgetMs} ms for ${deadline.waitingFor}.`;
       throw new Failure("timeout", message, "Check the filter, or wait longer with waitMs.");
     }
-    if (!found.unfinished) recentEvents(tab).answered.add(found.event);
+    if (!found.unfinished) session.tabFeature(tab, RecentEvents).answered.add(found.event);
     return { observed: wanted.kind, detail: found.detail };
   },
 });
@@ -95,7 +96,7 @@ function checkFilters({ kind, ...given }: Wanted): void {
 /** The oldest event that fits and has answered no wait. */
 function look({ tab, session }: PageContext, wanted: Wanted): Sighting | undefined {
   const { kind, urlIncludes = "", method, suggestedFilenameIncludes = "", dialogType, messageIncludes = "" } = wanted;
-  const recent = recentEvents(tab);
+  const recent = session.tabFeature(tab, RecentEvents);
   const first = <T extends object>(events: T[], fits: (one: T) => boolean): T | undefined =>
     events.find((one) => !recent.answered.has(one) && fits(one));
   if (kind === "dialog") {
@@ -107,19 +108,17 @@ function look({ tab, session }: PageContext, wanted: Wanted): Sighting | undefin
   }
   if (kind === "navigation") {
     const navigation = first(recent.navigations, ({ url }) => url.includes(urlIncludes));
-    return navigation && { event: navigation, detail: { url: shownAddress(navigation.url) } };
+    return navigation && { event: navigation, detail: { url: shownRequestUrl(navigation.url) } };
   }
   if (kind === "request") {
     const request = first(
       recent.requests,
-      ({ sent }) =>
-        sent.request.url.includes(urlIncludes) &&
-        sent.request.method === (method?.toUpperCase() ?? sent.request.method),
+      (one) => one.url.includes(urlIncludes) && one.method === (method?.toUpperCase() ?? one.method),
     );
-    return request && { event: request, detail: describeRequest(request, session.state(Rules)) };
+    return request && { event: request, detail: describeRequest(request, session.feature(Rules)) };
   }
   const download = first(
-    session.state(Downloads).all,
+    session.feature(Downloads).all,
     (one) =>
       one.tabId === tab.id &&
       (one.endedAt ?? Infinity) >= recent.since &&
