@@ -5,12 +5,12 @@ import type { Criteria } from "./types.ts";
 export const RECORDER_BINDING = "latticesRecorded";
 
 /** An element, named so that it can be found in another load of the page. */
-export interface Place extends Criteria {
+export interface RecordedLocator extends Criteria {
   frameSelector?: string;
 }
 
 export interface Named {
-  place: Place;
+  place: RecordedLocator;
   /** What to add if another frame has an element of the same name. */
   ownDocument?: Criteria;
   /** Only its position tells it from the others. */

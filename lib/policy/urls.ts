@@ -5,8 +5,8 @@ export const MAX_URL_CHARS = 32_768;
 /** Where `lattices config` serves its page. */
 export const SETTINGS_PAGE_PATH = "/lattices-settings";
 
-/** The refusal for an agent, if this is the address of the settings page. */
-export function settingsPageRefusal(address: string): Failure | undefined {
+/** The error that an agent gets for this URL, if it is that of the settings page. */
+export function settingsPageError(address: string): Failure | undefined {
   const url = URL.parse(address);
   if (url?.pathname !== SETTINGS_PAGE_PATH || !isLoopback(url.hostname)) return undefined;
   const next = { advice: "askForSetting" } as const;

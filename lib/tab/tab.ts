@@ -3,7 +3,7 @@ import type { Deadline } from "../base/deadline.ts";
 import { raceSignal } from "../base/deadline.ts";
 import { Failure, ignore, isFailure } from "../base/failure.ts";
 import { Queue } from "../base/queue.ts";
-import { settingsPageRefusal } from "../policy/urls.ts";
+import { settingsPageError } from "../policy/urls.ts";
 import { redactUrl } from "../secrets/redact.ts";
 import type { PageDriver, Projection } from "./driver.ts";
 import { SAME_PLACE } from "./driver.ts";
@@ -58,7 +58,7 @@ export abstract class Tab extends EventEmitter<TabEvents> {
     () => this.wakeWaiters(),
   );
   abstract readonly driver: PageDriver;
-  readonly #policies: UrlPolicy[] = [settingsPageRefusal];
+  readonly #policies: UrlPolicy[] = [settingsPageError];
   readonly #popups = new Set<Tab>();
   readonly #waiters = new Set<() => void>();
   readonly #queue = new Queue();

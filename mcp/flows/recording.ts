@@ -1,4 +1,4 @@
-import type { Place, RecordedAction } from "../../lib/page-api/recorder.ts";
+import type { RecordedAction, RecordedLocator } from "../../lib/page-api/recorder.ts";
 import { MAX_STEPS } from "./flow-steps.ts";
 
 const MAX_RECORDED_CHARS = 1_000_000;
@@ -95,12 +95,12 @@ export class Recording {
 }
 
 /** The frame and the document are added to a place a moment after it is recorded. */
-function isSame(first: Place | undefined, second: Place | undefined): boolean {
-  const own = (place: Place | undefined): string =>
+function isSame(first: RecordedLocator | undefined, second: RecordedLocator | undefined): boolean {
+  const own = (place: RecordedLocator | undefined): string =>
     JSON.stringify([place?.role, place?.name ?? place?.selector, place?.row]);
   return own(first) === own(second);
 }
 
-function asTarget({ selector, role, name, row, pierceShadow }: Place = {}): Record<string, unknown> {
+function asTarget({ selector, role, name, row, pierceShadow }: RecordedLocator = {}): Record<string, unknown> {
   return { targetSelector: selector, targetRole: role, targetName: name, targetRow: row, pierceShadow };
 }

@@ -110,7 +110,7 @@ export class SessionTabs {
   /** Throws for a person's tab, listed earlier, that is now outside the identity's allowed domains. */
   refuseIfOutside(id: string | undefined, current: HeldBrowser | undefined): void {
     const page = current?.browser.personsPages().find(({ targetId }) => id && this.#personsIds.get(targetId) === id);
-    const refusal = page && current && this.#allowedIn(current).refusalOf(page.url);
+    const refusal = page && current && this.#allowedIn(current).policyErrorFor(page.url);
     if (refusal) throw refusal;
   }
 
@@ -189,7 +189,7 @@ export class SessionTabs {
 
   #isShown({ tab, url, held }: ListedTab): boolean {
     if (tab && this.#closing.has(tab)) return false;
-    return tab?.owner === "agent" || !this.#allowedIn(held).refusalOf(url);
+    return tab?.owner === "agent" || !this.#allowedIn(held).policyErrorFor(url);
   }
 
   #remove(tab: ChromiumTab, held: HeldBrowser, reason: Failure): void {

@@ -32,7 +32,7 @@ export class AllowedDomains {
   }
 
   /** The error for a document that an agent may not load, or undefined if it may. */
-  refusalOf(documentUrl: string): Failure | undefined {
+  policyErrorFor(documentUrl: string): Failure | undefined {
     const [own, setting] = [this.#identityList(), this.#setting()];
     if (!(own instanceof Failure) && own.length + setting.length === 0) return undefined;
     const url = URL.parse(documentUrl.replace(/^blob:/, ""));

@@ -16,7 +16,7 @@ import { eventWriter, PROTOCOL_VERSION } from "../../mcp/daemon/protocol.ts";
 import { BINARY, newUser, sharedUser } from "../support/lattices.ts";
 import { stateFolder } from "../support/processes.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { until } from "../support/site.ts";
+import { html, startSite, until } from "../support/site.ts";
 import { startShop } from "./shop.ts";
 
 const shop = startShop();
@@ -205,6 +205,16 @@ test("LATTICES_DEBUG=1 shows a client the debug log of a daemon that another cli
   expect(logged).toContain(stderr);
   expect(logged).not.toContain("browser_tabs");
   expect((await user.cli(["browser", "toolsets"])).stderr).toBe("");
+  await user.stop();
+});
+
+test("LATTICES_DEBUG=1 says what a call waited for", async () => {
+  const user = newUser();
+  const site = startSite();
+  site.route("/", () => html("<button onclick=\"setTimeout(() => this.append('d'), 50)\">Save</button>"));
+  await user.cli(["browser", "open", site.url("/")]);
+  const { stderr } = await user.cli(["browser", "click", "Save"], { env: { LATTICES_DEBUG: "1" } });
+  expect(stderr).toMatch(/t1 waited \d+ ms for timers and animations/);
   await user.stop();
 });
 

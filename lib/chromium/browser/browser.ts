@@ -3,7 +3,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import { type Failure, ignore } from "../../base/failure.ts";
-import { isWebAddress, settingsPageRefusal } from "../../policy/urls.ts";
+import { isWebAddress, settingsPageError } from "../../policy/urls.ts";
 import type { Refs } from "../../tab/refs.ts";
 import type { CdpConnection } from "../cdp/connection.ts";
 import type { CdpSession } from "../cdp/session.ts";
@@ -110,7 +110,7 @@ export class Browser extends EventEmitter<BrowserEvents> {
 
   /** Those of them that an agent may be shown: not Chrome's settings, which hold passwords, nor ours, nor local files. */
   selectablePages(): Protocol.Target.TargetInfo[] {
-    return this.personsPages().filter(({ url }) => isWebAddress(url) && !settingsPageRefusal(url));
+    return this.personsPages().filter(({ url }) => isWebAddress(url) && !settingsPageError(url));
   }
 
   /** Opens a blank tab. Each gets a window of its own, as Chrome would put a plain tab in the person's window. */
@@ -238,17 +238,8 @@ export class Browser extends EventEmitter<BrowserEvents> {
   #addTab(host: TabHost, targetId: string, cdp: CdpSession, owned: boolean): ChromiumTab {
     try {
       const { connection, platform, isExternal } = this;
-      const owner = owned ? "agent" : "user";
-      const tab = new ChromiumTab({
-        id: host.nextTabId(),
-        refs: host.refs,
-        targetId,
-        cdp,
-        connection,
-        platform,
-        isExternal,
-        owner,
-      });
+      const page = { targetId, cdp, connection, platform, isExternal };
+      const tab = new ChromiumTab({ ...page, id: host.nextTabId(), refs: host.refs, owner: owned ? "agent" : "user" });
       if (owned) this.#owners.set(targetId, tab);
       this.#hosts.set(tab, host);
       tab.on("close", () => this.#hosts.delete(tab)).on("personTyped", () => this.#handOver(targetId));

@@ -1,7 +1,7 @@
 import { debugListeners } from "../../../lib/base/log.ts";
 import type { Question, Ticket } from "../../../lib/page-api/companion.ts";
 import type { Toolset } from "../../../lib/settings/schema.ts";
-import { Link, links } from "../../features/companion/link.ts";
+import { CompanionLink, links } from "../../features/companion/link.ts";
 import type { Daemon } from "./daemon.ts";
 
 /** What clients can subscribe to. Each topic calls `push` with its events, and returns the function that ends that. */
@@ -21,7 +21,7 @@ export const TOPICS = {
 
   /** Questions for one browser's extension. Its native host answers each with `companionResponse`. */
   companion(daemon: Daemon, { folder, shared }: Ticket, push: (question: Question) => void): () => void {
-    const link = new Link(shared, push);
+    const link = new CompanionLink(shared, push);
     links.set(folder, link);
     daemon.activeTasks++;
     // The extension restarts a native host only if it has had a question from it.

@@ -7,7 +7,7 @@ import { needsLoadingByHand } from "../../../profiles/extension/registration.ts"
 import { isInLogin, lockHolder } from "../../../profiles/identity/chrome-lock.ts";
 import { type Identity, readMetadata } from "../../../profiles/identity/identity.ts";
 import { usageFor } from "../../browsers/companion-advice.ts";
-import { type Link, linkOf } from "./link.ts";
+import { type CompanionLink, linkOf } from "./link.ts";
 
 /** An extension connects within a second or so of its browser's start. */
 const CONNECT_MS = 10_000;
@@ -18,7 +18,7 @@ function loginStep({ name }: Identity): string {
 }
 
 /** The link of a browser that may just have started. */
-async function awaitLink(identity: Identity, deadline: Deadline): Promise<Link | undefined> {
+async function awaitLink(identity: Identity, deadline: Deadline): Promise<CompanionLink | undefined> {
   const giveUpAt = performance.now() + Math.min(CONNECT_MS, deadline.remainingMs / 2);
   const isExpected = async (): Promise<boolean> =>
     Boolean(
@@ -30,7 +30,7 @@ async function awaitLink(identity: Identity, deadline: Deadline): Promise<Link |
 }
 
 /** The link through which an agent may work, or why there is none. */
-export async function sharedLink(identity: Identity, isDriven: boolean, deadline: Deadline): Promise<Link> {
+export async function sharedLink(identity: Identity, isDriven: boolean, deadline: Deadline): Promise<CompanionLink> {
   const { name } = identity;
   if (isDriven)
     throw new Failure("wrong_state", `"${name}" runs under the debugger.`, "Use browser_open and the other tools.");

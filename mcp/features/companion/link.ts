@@ -9,7 +9,7 @@ import type { Identity } from "../../../profiles/identity/identity.ts";
 export class ExtensionError extends Error {}
 
 /** The daemon's end of one running extension. */
-export class Link {
+export class CompanionLink {
   /** The user has opened this browser to agents. */
   readonly shared: boolean;
   /** All sessions share the person's tabs, so their calls take turns. */
@@ -64,8 +64,8 @@ function gone(): Failure {
 }
 
 /** By the identity's folder. */
-export const links = new Map<string, Link>();
+export const links = new Map<string, CompanionLink>();
 
-export function linkOf({ folder }: Identity): Link | undefined {
+export function linkOf({ folder }: Identity): CompanionLink | undefined {
   return links.get(resolveLinks(folder));
 }

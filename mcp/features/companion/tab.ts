@@ -3,7 +3,7 @@ import { Failure, ignore } from "../../../lib/base/failure.ts";
 import type { ContentApi, MetDialog, RequestEvent, WorkerApi } from "../../../lib/page-api/companion.ts";
 import type { PageApi } from "../../../lib/page-api/page.ts";
 import type { Point } from "../../../lib/page-api/types.ts";
-import { settingsPageRefusal } from "../../../lib/policy/urls.ts";
+import { settingsPageError } from "../../../lib/policy/urls.ts";
 import { FRAME_TIMEOUT_MS } from "../../../lib/snapshot/read.ts";
 import type { PageDriver, Projection } from "../../../lib/tab/driver.ts";
 import type { Frame } from "../../../lib/tab/frame.ts";
@@ -12,7 +12,7 @@ import { Tab } from "../../../lib/tab/tab.ts";
 import type { DocumentDriver, PageElement } from "../../../lib/tab/world.ts";
 import { documentGone, World } from "../../../lib/tab/world.ts";
 import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
-import type { Link } from "./link.ts";
+import type { CompanionLink } from "./link.ts";
 import { ExtensionError } from "./link.ts";
 
 const POLL_MS = 15;
@@ -23,7 +23,7 @@ const LOADING = "loading";
 /** Why an agent may not see the document at this URL, if it may not. The person's own browsing is not limited. */
 export function companionPolicyError(url: string, allowed: AllowedDomains): Failure | undefined {
   const protocol = URL.parse(url)?.protocol;
-  if (protocol === "http:" || protocol === "https:") return settingsPageRefusal(url) ?? allowed.refusalOf(url);
+  if (protocol === "http:" || protocol === "https:") return settingsPageError(url) ?? allowed.policyErrorFor(url);
   return new Failure(
     "policy_denied",
     `The companion reaches only http and https pages, not ${protocol ?? "empty"} ones.`,
@@ -33,7 +33,7 @@ export function companionPolicyError(url: string, allowed: AllowedDomains): Fail
 
 /** A tab that is driven through the extension. Nothing is pushed from there, so its state is fetched when it matters. */
 export class CompanionTab extends Tab {
-  readonly link: Link;
+  readonly link: CompanionLink;
   readonly tabId: number;
   readonly driver: PageDriver;
   /** This session opened it, so it may take it to another URL. */
@@ -51,12 +51,19 @@ export class CompanionTab extends Tab {
   #watched: { world: World | undefined; polling: Promise<void> } | undefined;
   #pageRequest: string | undefined;
 
-  constructor(id: string, refs: Refs, link: Link, tabId: number, allowed: AllowedDomains, platform: NodeJS.Platform) {
+  constructor(
+    id: string,
+    refs: Refs,
+    link: CompanionLink,
+    tabId: number,
+    allowed: AllowedDomains,
+    platform: NodeJS.Platform,
+  ) {
     super(id, refs, MAIN_FRAME);
     this.link = link;
     this.tabId = tabId;
     this.#allowed = allowed;
-    this.addUrlPolicy((url) => allowed.refusalOf(url));
+    this.addUrlPolicy((url) => allowed.policyErrorFor(url));
     this.driver = {
       platform,
       unreadableFrame: "(a frame that the companion cannot read)",

@@ -4,7 +4,7 @@ import type { TabFacts } from "../../../lib/page-api/companion.ts";
 import { Refs } from "../../../lib/tab/refs.ts";
 import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
 import type { Session } from "../../session/session.ts";
-import type { Link } from "./link.ts";
+import type { CompanionLink } from "./link.ts";
 import { CompanionTab, companionPolicyError } from "./tab.ts";
 
 export interface OpenTab {
@@ -26,7 +26,7 @@ export class CompanionTabs {
   }
 
   /** The browser's tabs now. Those that have closed, or are another browser's, are forgotten with their refs. */
-  async list(link: Link, allowed: AllowedDomains, deadline: Deadline): Promise<OpenTab[]> {
+  async list(link: CompanionLink, allowed: AllowedDomains, deadline: Deadline): Promise<OpenTab[]> {
     const open = (await link.ask(deadline, "tabs")).map((facts) => ({
       facts,
       tab: this.get(link, facts.tabId, allowed),
@@ -36,7 +36,7 @@ export class CompanionTabs {
     return open;
   }
 
-  get(link: Link, tabId: number, allowed: AllowedDomains): CompanionTab {
+  get(link: CompanionLink, tabId: number, allowed: AllowedDomains): CompanionTab {
     const { memory, client } = this.#session;
     const known = [...this.#tabs].find((tab) => tab.link === link && tab.tabId === tabId);
     const tab =

@@ -3,7 +3,7 @@ import { ignore } from "../../../lib/base/failure.ts";
 import { DocumentInterceptor } from "../../../lib/chromium/browser/documents.ts";
 import type { PausedRequest, RequestHandler, Resolution } from "../../../lib/chromium/network/interceptor.ts";
 import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
-import { settingsPageRefusal } from "../../../lib/policy/urls.ts";
+import { settingsPageError } from "../../../lib/policy/urls.ts";
 import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.ts";
 import type { HeldBrowser } from "../../browsers/held-browser.ts";
 import { Notices, reporterOf } from "../../reply/notices.ts";
@@ -32,7 +32,7 @@ export class Confinement {
     tab.on("actionStart", () => this.#followList());
     tab.addUrlPolicy((url) => {
       this.#followList();
-      return this.#allowed.refusalOf(url);
+      return this.#allowed.policyErrorFor(url);
     });
     tab.on("navigated", ({ parent }, { isSameDocument }) => parent || isSameDocument || this.#checkArrival());
   }
@@ -63,7 +63,7 @@ export class Confinement {
     const tab = this.#tab;
     // A person goes where they like.
     const error =
-      resourceType === "Document" && (tab.owner === "agent" || tab.action) && this.#allowed.refusalOf(request.url);
+      resourceType === "Document" && (tab.owner === "agent" || tab.action) && this.#allowed.policyErrorFor(request.url);
     if (!error) return undefined;
     if (frameId === tab.targetId) {
       this.reportBlocked(error);
@@ -85,7 +85,7 @@ export class Confinement {
     const error = tab.policyError(tab.url);
     if (!error) return;
     // Staying attached would gather that page's console and requests, or let a running call change a setting.
-    if (tab.owner === "user" || settingsPageRefusal(tab.url)) return this.#held.browser.takeAway(tab, error);
+    if (tab.owner === "user" || settingsPageError(tab.url)) return this.#held.browser.takeAway(tab, error);
     // Chrome shows a prefetched document without a request. Identities prefetch nothing, but an attached Chrome may.
     this.reportBlocked(error);
     tab.driver.navigate("about:blank").catch(ignore);

@@ -20,7 +20,7 @@ import type { AllowedDomains } from "../../../profiles/identity/allowed-domains.
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import type { ToolContext } from "../../definition/define-tool.ts";
 import { sharedLink } from "../../features/companion/health.ts";
-import type { Link } from "../../features/companion/link.ts";
+import type { CompanionLink } from "../../features/companion/link.ts";
 import { ExtensionError } from "../../features/companion/link.ts";
 import type { CompanionTab } from "../../features/companion/tab.ts";
 import { companionPolicyError } from "../../features/companion/tab.ts";
@@ -63,7 +63,7 @@ const ADVICE: Partial<AdviceTable> = {
 interface Turn {
   context: ToolContext;
   args: CompanionArguments;
-  link: Link;
+  link: CompanionLink;
   allowed: AllowedDomains;
   tabs: CompanionTabs;
 }

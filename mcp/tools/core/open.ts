@@ -119,7 +119,7 @@ async function handOver(
       next,
     );
   }
-  const refusal = session.allowedIn(undefined).refusalOf(url);
+  const refusal = session.allowedIn(undefined).policyErrorFor(url);
   if (refusal) throw refusal;
   await openInEverydayBrowser(url, settings, desktop, deadline);
   return {
