@@ -52,7 +52,6 @@ export interface Advice {
     | "openAgain"
     | "openPage"
     | "otherDevice"
-    | "readOnlyScript"
     | "reloadCrashed"
     | "resubmit"
     | "seePage"

@@ -40,11 +40,13 @@ import { search, view } from "./query/views.ts";
 import { causedCount } from "./read/changes.ts";
 import { frameIds } from "./read/discovered.ts";
 import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
+import { answerSecretQuestions } from "./readonly/secret-answers.ts";
 import { entryOf, noteActionOn } from "./refs/registry.ts";
 import { rowKeys } from "./refs/row-filter.ts";
 
 export const api: PageApi = {
   aim,
+  answerSecretQuestions,
   appearance,
   armGuard,
   beginAction,

@@ -26,6 +26,7 @@ import type {
 export interface PageApi {
   // Reading
   title(): string;
+  answerSecretQuestions(eventType: string): void;
   snapshot(whole: boolean, heldVersion: number): Splice;
   view(id: number | null, options: ViewOptions): string[];
   search(id: number | null, words: string, options: ViewOptions): string[];

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { splitList } from "../base/text.ts";
+import { parseOriginPattern } from "../policy/origins.ts";
 import { hostOf, splitDomains } from "../policy/urls.ts";
 
 export const DEFAULT_IDENTITY = "agent-browser";
@@ -86,6 +87,12 @@ const domain = z.pipe(
   z.string(DOMAIN_RULE),
 );
 
+const ORIGIN_RULE = "must name origins, such as http://localhost:3000, or hosts, such as localhost";
+const originPattern = z.pipe(
+  z.transform((value: unknown): unknown => (typeof value === "string" ? parseOriginPattern(value.trim()) : undefined)),
+  z.string(ORIGIN_RULE),
+);
+
 const lane = {
   enabled: z._default(flag, false),
   policy: z._default(oneOf(POLICIES), "manual"),
@@ -111,6 +118,7 @@ export const settingsSchema = z.strictObject({
     [],
   ),
   eval_mode: evalMode,
+  readwrite_origins: z._default(listOf(originPattern, splitDomains), []),
   upload_roots: folders,
   download_roots: folders,
   intercept_fulfill_mode: z._default(oneOf(["disabled", "enabled"]), "disabled"),

@@ -16,6 +16,7 @@ export const VARIABLES: Partial<Record<SettingName, readonly string[]>> = {
   attach_port: ["CCS_BROWSER_DEVTOOLS_PORT"],
   allow: ["LATTICES_ALLOW"],
   eval_mode: ["LATTICES_EVAL_MODE", "CCS_BROWSER_EVAL_MODE"],
+  readwrite_origins: ["LATTICES_READWRITE_ORIGINS"],
   upload_roots: ["LATTICES_UPLOAD_ROOTS", "CCS_BROWSER_UPLOAD_ROOTS"],
   download_roots: ["LATTICES_DOWNLOAD_ROOTS", "CCS_BROWSER_DOWNLOAD_ROOTS"],
   intercept_fulfill_mode: ["LATTICES_INTERCEPT_FULFILL_MODE", "CCS_BROWSER_INTERCEPT_FULFILL_MODE"],

@@ -29,8 +29,6 @@ const ADVICE: AdviceTable = {
   openAgain: "Open the page again with browser_open; the identity keeps its cookies.",
   openPage: "Open a web page with browser_open {url}.",
   otherDevice: `Use one of ${DEVICES.map(({ name }) => name).join(", ")}; or browser_resize for any size.`,
-  readOnlyScript:
-    'Read with querySelector and plain properties, or use browser_query. Anything else needs mode: "readwrite", which the user allows with LATTICES_EVAL_MODE=readwrite.',
   reloadCrashed: "Load it again with browser_open.",
   resubmit: 'That page answered a form. browser_open {go: "reload"} asks before it sends the form again.',
   seePage: "See with browser_snapshot what the page is waiting for.",

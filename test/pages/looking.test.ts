@@ -176,17 +176,17 @@ test("a read-only script reads the document, changes nothing, and cannot get at 
     [`${input}.getAttribute('value')`, "***"],
     [`${input}.attributes[2].value`, "***"],
     [`${input}.attributes[2].textContent`, "***"],
-    [`${input}.cloneNode().value`, "policy_denied"],
+    [`${input}.cloneNode().value`, "***"],
     ["document.body.innerHTML", expect.stringContaining(form)],
     ["document.forms[0].outerHTML", form],
     ["document.forms[0].elements.csrf_token.value", "***"],
-    ["[...new FormData(document.forms[0])].join()", "script_error"],
+    ["[...new FormData(document.forms[0])].join()", "pw,***,csrf_token,***"],
     ["frames[0].document.cookie", "sid=***"],
     ["document.querySelector('iframe').contentWindow.localStorage.token", "***"],
     [`Object.getOwnPropertyDescriptor(frames[0].HTMLInputElement.prototype, 'value').get.call(${input})`, "***"],
-    ["document.querySelector('[value^=hun]') ? 'hunter2' : ''", "script_error"],
-    ["document.evaluate('string(//input/@value)', document).stringValue", "script_error"],
-    ["new XMLSerializer().serializeToString(document.forms[0])", "script_error"],
+    ["document.querySelector('[value^=hun]') ? 'hunter2' : ''", ""],
+    ["document.evaluate('string(//input/@value)', document).stringValue", "***"],
+    ["new XMLSerializer().serializeToString(document.forms[0])", expect.stringContaining('name="pw" value="***"')],
   ];
   expect(await read("p.textContent", "readonly")).toBe("Text");
   for (const [way, outcome] of ways) {

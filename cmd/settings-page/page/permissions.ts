@@ -11,7 +11,9 @@ const EVAL_MEANINGS: Choices = {
 export function permissionsSection(): HTMLElement {
   const meaning = note();
   settings.on(({ values }) => {
-    meaning.textContent = EVAL_MEANINGS[String(values.eval_mode)] ?? "";
+    const origins = values.eval_mode === "readonly" ? (values.readwrite_origins as string[]).join(", ") : "";
+    const exception = origins && ` On ${origins} (readwrite_origins), they can do all that the page can.`;
+    meaning.textContent = (EVAL_MEANINGS[String(values.eval_mode)] ?? "") + exception;
   });
   const folders = (key: string, title: string, summary: string): HTMLElement =>
     card(h("h3", {}, title), note(summary), folderList(key, title.toLowerCase()));

@@ -1,56 +1,91 @@
 import { type Node, type Program, parse } from "acorn";
 import { recursive } from "acorn-walk";
+import { MAX_RESULT_CHARS } from "../../page-api/readonly.ts";
 
-export const MAX_RESULT_CHARS = 20_000_000;
 /** The description of the symbol that stands for a string past the limit. */
 export const TOO_LONG = "lattices: too long";
 
 /** Chrome sends a string whole, however long, and a message of hundreds of megabytes ends the connection. */
 export const BOUNDED = `((value) => typeof value === "string" && value.length > ${MAX_RESULT_CHARS} ? Symbol("${TOO_LONG}") : value)`;
 
+interface Outline {
+  /** The expressions of its statements, any of which may give the script's value. */
+  results: Node[];
+  thrown: Node[];
+  returns: boolean;
+  awaits: boolean;
+}
+
 /** The expression that runs a script once, keeps its `const`s to itself, and bounds what it gives or throws. */
 export function expressionFor(script: string): { expression: string; awaits: boolean } {
-  // An object literal would parse as a block.
-  const source = /^\s*\{[\s\S]*\}\s*$/.test(script) && parsed(`(${script})`) ? `(${script})` : script;
+  const source = sourceOf(script);
   const program = parsed(source);
   // Chrome explains the syntax error.
   if (!program) return { expression: `{${script}\n}`, awaits: false };
-  const results: Node[] = [];
-  let [returns, awaits] = [false, false];
+  const { results, thrown, returns, ...found } = outline(program);
+  const awaits = found.awaits || /\bfor\s+await\b/.test(source);
+  if (returns) return { expression: `${BOUNDED}(${awaits ? "await (async " : "("}() => {${source}\n})())`, awaits };
+  // The `0,` keeps a call from continuing a line that has no semicolon.
+  const bounded = rewrite(source, [...results, ...thrown], (expression) => `0, ${BOUNDED}((${expression}))`);
+  return { expression: `{${bounded}\n}`, awaits };
+}
+
+/** Agents often write the function that they want called. */
+export function isFunctionToCall(script: string): boolean {
+  return /^\s*(?:async\b|\([^)]*\)\s*=>|function\s*\()/.test(script);
+}
+
+/** An object literal would parse as a block, and a function without a name not at all. */
+export function sourceOf(script: string): string {
+  return /^\s*(?:\{|(?:async\s+)?function\s*\()[\s\S]*\}\s*$/.test(script) && parsed(`(${script})`)
+    ? `(${script})`
+    : script;
+}
+
+/** What a script does outside its functions. */
+export function outline(program: Program): Outline {
+  const found: Outline = { results: [], thrown: [], returns: false, awaits: false };
   recursive<undefined>(program, undefined, {
     Function() {},
+    StaticBlock() {},
     ExpressionStatement({ expression }, state, visit) {
-      results.push(expression);
+      found.results.push(expression);
       visit(expression, state);
     },
     ThrowStatement({ argument }, state, visit) {
-      results.push(argument);
+      found.thrown.push(argument);
       visit(argument, state);
     },
     ReturnStatement({ argument }, state, visit) {
-      returns = true;
+      found.returns = true;
       if (argument) visit(argument, state);
     },
     AwaitExpression({ argument }, state, visit) {
-      awaits = true;
+      found.awaits = true;
       visit(argument, state);
     },
   });
-  awaits ||= /\bfor\s+await\b/.test(source);
-  if (returns) return { expression: `${BOUNDED}(${awaits ? "await (async " : "("}() => {${source}\n})())`, awaits };
-  // Any statement's value may be the script's. The `0,` keeps a call from continuing a line that has no semicolon.
-  let [bounded, position] = ["", 0];
-  for (const { start, end } of results.sort((a, b) => a.start - b.start)) {
-    bounded += `${source.slice(position, start)} 0, ${BOUNDED}((${source.slice(start, end)}))`;
+  return found;
+}
+
+/** Replaces the text of each of `nodes`, which do not overlap. */
+export function rewrite(source: string, nodes: Node[], replace: (text: string) => string): string {
+  let [rewritten, position] = ["", 0];
+  for (const { start, end } of nodes.toSorted((a, b) => a.start - b.start)) {
+    rewritten += `${source.slice(position, start)} ${replace(source.slice(start, end))}`;
     position = end;
   }
-  return { expression: `{${bounded}${source.slice(position)}\n}`, awaits };
+  return rewritten + source.slice(position);
+}
+
+export function parseScript(source: string): Program {
+  const options = { allowReturnOutsideFunction: true, allowAwaitOutsideFunction: true, preserveParens: true };
+  return parse(source, { ecmaVersion: "latest", ...options });
 }
 
 function parsed(source: string): Program | undefined {
-  const options = { allowReturnOutsideFunction: true, allowAwaitOutsideFunction: true, preserveParens: true };
   try {
-    return parse(source, { ecmaVersion: "latest", ...options });
+    return parseScript(source);
   } catch {
     return undefined;
   }
