@@ -8,6 +8,7 @@ export const root = defineCommand({
     mcp: async () => (await import("./commands/mcp.ts")).mcp,
     browser: async () => (await import("./commands/browser/browser.ts")).browser,
     "import-cookies": async () => (await import("./commands/profile/import-cookies.ts")).importCookies,
+    secret: async () => (await import("./commands/secret.ts")).secret,
     install: async () => (await import("./commands/agents/install.ts")).install,
     run: async () => (await import("./commands/agents/run.ts")).run,
     config: async () => (await import("./commands/config.ts")).config,
@@ -18,5 +19,6 @@ export const root = defineCommand({
     completions: async () => (await import("./commands/completions.ts")).completions,
     complete: async () => (await import("./commands/completions.ts")).complete,
     daemon: async () => (await import("./commands/daemon.ts")).daemon,
+    keyring: async () => (await import("./commands/keyring.ts")).keyring,
   },
 });

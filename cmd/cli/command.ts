@@ -25,6 +25,8 @@ export interface Command<Args extends ArgDefs = ArgDefs> {
   hidden?: boolean;
   /** Whether it takes any arguments after `--`. */
   passesOn?: boolean;
+  /** Whether an unexpected argument may be a password, which no error may repeat. */
+  hidesStrayWords?: boolean;
   subcommands?: Subcommands | (() => Promise<Subcommands>);
   /** Returns the exit code, or nothing for 0. A thrown Failure is printed, and exits 2 for wrong usage or else 1. */
   run?(invocation: Invocation<Args>): Promise<number | undefined> | Promise<void>;

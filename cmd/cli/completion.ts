@@ -41,6 +41,8 @@ async function choices(command: Command, before: string[], typed: string): Promi
 async function valuesOf(name: string, definition: ArgDef): Promise<string[]> {
   if (definition.type === "enum") return definition.options ?? [];
   if (/^[a-z][\w-]*(?:\|[a-z][\w-]*)+$/.test(definition.valueHint ?? "")) return definition.valueHint?.split("|") ?? [];
+  if (name === "secret")
+    return (await import("../../profiles/vault/entries.ts")).listSecrets(resolveSettings().home).map((one) => one.name);
   if (!IDENTITY_FLAGS.includes(name)) return [];
   const { listIdentities } = await import("../../profiles/identity/identity.ts");
   return listIdentities(resolveSettings()).map((identity) => identity.name);

@@ -9,7 +9,7 @@ import type { Context, TimedContext } from "../../profiles/context.ts";
 import type { DrivenFolders } from "../../profiles/describe.ts";
 
 /** Long enough for the user to answer a keyring's prompt. */
-const COMMAND_TIMEOUT_MS = 120_000;
+export const COMMAND_TIMEOUT_MS = 120_000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** A signal that aborts on Ctrl-C, or when the terminal closes. A second Ctrl-C ends the process at once. */

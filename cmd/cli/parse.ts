@@ -1,6 +1,9 @@
 import { Failure } from "../../lib/base/failure.ts";
 import { aliasesOf, argsOf, type Command, type Invocation, kebabCase } from "./command.ts";
 
+const STRAY_SECRET =
+  "Unexpected argument. A value is asked for or read from stdin, never given as an argument; a --command goes in quotes.";
+
 /** Parses a command's arguments. citty's own parser would let unknown flags and stray words pass. */
 export function parseArguments(
   command: Command,
@@ -20,6 +23,7 @@ export function parseArguments(
   const { values, words } = readWords(command, argv.slice(0, end), fail);
   const definitions = Object.entries(argsOf(command));
   const extra = words[definitions.filter(([, { type }]) => type === "positional").length];
+  if (extra !== undefined && command.hidesStrayWords) fail(STRAY_SECRET);
   if (extra !== undefined) fail(`Unexpected argument "${extra}".`);
 
   const args: Record<string, unknown> = { _: [...words] };
@@ -55,7 +59,10 @@ function readWords(command: Command, queue: string[], fail: (message: string) =>
     }
     const key = kebabCase(spelling);
     const flag = flags.get(key) ?? flags.get(key.replace(/^no-/, ""));
-    if (!flag || (!flags.has(key) && flag.type !== "boolean")) return fail(`Unknown flag ${word.split("=")[0]}.`);
+    if (!flag || (!flags.has(key) && flag.type !== "boolean"))
+      return fail(
+        command.hidesStrayWords && !word.startsWith("--") ? STRAY_SECRET : `Unknown flag ${word.split("=")[0]}.`,
+      );
     let value: string;
     if (flag.type === "boolean") {
       value = inline ?? String(flags.has(key));

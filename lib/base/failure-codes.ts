@@ -25,6 +25,7 @@ export const FAILURE_CODES = {
   assertion_failed: "An assertion does not hold",
   script_error: "The script threw",
   cookies_unreadable: "The cookies cannot be read or decrypted",
+  keyring_unavailable: "The system's keyring is missing, locked or silent",
   storage_failed: "A file cannot be read or written",
   daemon_failed: "The daemon cannot be started or reached",
   internal: "A fault in lattices",

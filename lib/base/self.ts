@@ -1,12 +1,16 @@
 import { statSync } from "node:fs";
 import { devNull } from "node:os";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { resolveLinks } from "./files.ts";
 import { VERSION } from "./version.ts";
 
 /** How this program was started: as one compiled binary, or from source under Bun or Deno. */
 
 const isCompiled = /\$bunfs|~BUN|%7EBUN/.test(import.meta.url);
+
+/** Without these, Bun would load a .env or a bunfig.toml from the working directory. */
+const BUN_FLAGS = ["--no-env-file", `--config=${devNull}`];
 
 /**
  * A path to `executable` that outlasts an upgrade. Package managers keep each version in a folder of its own, and move
@@ -29,8 +33,14 @@ export function selfCommand(): [string, ...string[]] {
   if (isCompiled) return [EXECUTABLE];
   const main = process.argv[1] as string;
   if ("Deno" in globalThis) return [EXECUTABLE, "run", "-A", main];
-  // Without these, Bun would load a .env or a bunfig.toml from the working directory.
-  return [EXECUTABLE, "--no-env-file", `--config=${devNull}`, main];
+  return [EXECUTABLE, ...BUN_FLAGS, main];
+}
+
+/** The command that starts lattices for work that only Bun can do. Under Deno, it takes the `bun` on PATH. */
+export function selfCommandUnderBun(): [string, ...string[]] {
+  if (isCompiled) return [EXECUTABLE];
+  const main = fileURLToPath(new URL("../../cmd/main.ts", import.meta.url));
+  return ["Deno" in globalThis ? "bun" : EXECUTABLE, ...BUN_FLAGS, main];
 }
 
 function installedStamp(): string | undefined {

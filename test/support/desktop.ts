@@ -37,7 +37,7 @@ export function startBus(env) {
 export async function startKeyring(env) {
   mkdirSync(join(env.HOME, ".local/share/keyrings"), { recursive: true });
   const command = ["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"];
-  const { stop } = background(command, { env, stdin: Buffer.from("password"), stdout: "ignore" });
+  const { child, stop } = background(command, { env, stdin: Buffer.from("password"), stdout: "ignore" });
   const call = (method, argument) => {
     const target = [
       "--dest=org.freedesktop.secrets",
@@ -47,7 +47,7 @@ export async function startKeyring(env) {
     return String(Bun.spawnSync(["dbus-send", "--session", "--print-reply", ...target, argument], { env }).stdout);
   };
   await until(() => call("ReadAlias", "string:default").includes("collection/"));
-  return { stop, lock: () => call("Lock", "array:objpath:/org/freedesktop/secrets/collection/login") };
+  return { pid: child.pid, stop, lock: () => call("Lock", "array:objpath:/org/freedesktop/secrets/collection/login") };
 }
 
 /** A display of its own. Returns the value for DISPLAY. */

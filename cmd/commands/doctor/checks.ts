@@ -18,6 +18,8 @@ import { findSources } from "../../../profiles/cookies/sources/find.ts";
 import { listIdentities } from "../../../profiles/identity/identity.ts";
 import { checkReadable, tryBrowser, usesKeyring } from "../../../profiles/launch/check.ts";
 import { scratchFolder } from "../../../profiles/scratch.ts";
+import { readFromKeyring } from "../../../profiles/vault/keyring.ts";
+import { listSecrets } from "../../../profiles/vault/vault.ts";
 import { daemonStatus } from "../../cli/context.ts";
 import { laneDetail } from "../agents/lanes.ts";
 
@@ -104,6 +106,15 @@ async function checkKeyring(context: TimedContext): Promise<Finding> {
   return { status: "note", detail: "none in reach, so only file permissions protect new cookies" };
 }
 
+/** Commands are not run, as a password manager may prompt; and a variable may be set for an MCP client alone. */
+async function checkVault({ settings: { home }, desktop, deadline }: TimedContext): Promise<Finding> {
+  const entries = listSecrets(home);
+  if (entries.length === 0) return { status: "skipped", detail: "it holds no secrets" };
+  const items = entries.flatMap(({ name, source }) => (source.type === "keyring" ? [{ name, id: source.id }] : []));
+  for (const item of items) await readFromKeyring(item, { home, desktop }, deadline);
+  return { status: "ok", detail: `${plural(entries.length, "secret")}, of which the keyring holds ${items.length}` };
+}
+
 /** A denial is only a note, as lattices works without an import. */
 async function checkCookieSources({ desktop }: TimedContext): Promise<Finding> {
   const { sources, denied } = findSources({}, desktop);
@@ -156,6 +167,7 @@ export const CHECKS: Check[] = [
   { name: "browser", needs: "configuration", run: checkBrowser },
   { name: "display", needs: "browser", run: checkDisplay },
   { name: "keyring", needs: "browser", run: checkKeyring },
+  { name: "vault", run: checkVault },
   { name: "cookie sources", run: checkCookieSources },
   { name: "identities", needs: "browser", run: checkIdentities },
   { name: "daemon", run: checkDaemon },
