@@ -4,6 +4,7 @@ import { currentDesktop } from "../../lib/base/desktop.ts";
 import { resolveSettings, type SettingFlags } from "../../lib/settings/resolve.ts";
 import { DaemonClient } from "../../mcp/daemon/client/client.ts";
 import type { ClientContext } from "../../mcp/session/client.ts";
+import { vaultVariables } from "../../profiles/vault/vault.ts";
 import type { ArgDefs } from "./command.ts";
 
 /** The flags that choose how a browser is started or reached, shared by `lattices mcp` and the browser commands. */
@@ -33,7 +34,10 @@ function projectFolder(start: string): string {
 
 export function sessionClient(session: ClientContext["session"], flags: SettingFlags): DaemonClient {
   const [desktop, workingFolder] = [currentDesktop(), process.cwd()];
-  return new DaemonClient(() => ({ session, settings: resolveSettings(flags), desktop, workingFolder }));
+  return new DaemonClient(() => {
+    const settings = resolveSettings(flags);
+    return { session, settings, desktop, workingFolder, vaultVariables: vaultVariables(settings.home, process.env) };
+  });
 }
 
 /** A daemon client for a terminal command. Commands with the same session share their tabs and refs. */

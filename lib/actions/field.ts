@@ -1,4 +1,4 @@
-import { isFailure } from "../base/failure.ts";
+import { Failure, isFailure } from "../base/failure.ts";
 import type { FieldKind, FieldState, FocusSelection } from "../page-api/types.ts";
 import type { Target } from "../snapshot/target.ts";
 import { primaryModifier } from "../tab/keys.ts";
@@ -67,4 +67,9 @@ export async function readBack(
     if (isFailure(error, "stale_ref", "dialog_open", "tab_gone", "timeout", "page_busy")) return undefined;
     throw error;
   }
+}
+
+export function notForSecrets(field: string): Failure {
+  const next = "Name a field for a password, a one-time code, a card or a token.";
+  return new Failure("policy_denied", `${field} would show what it holds, so no secret is put in it.`, next);
 }

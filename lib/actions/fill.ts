@@ -7,7 +7,15 @@ import type { PageElement, World } from "../tab/world.ts";
 import type { Action } from "./action.ts";
 import type { ReadyElement } from "./actionable.ts";
 import { NotYet } from "./actionable.ts";
-import { deleteSelection, enterInEditor, focus, readBack, selectInEditor, whenFieldReady } from "./field.ts";
+import {
+  deleteSelection,
+  enterInEditor,
+  focus,
+  notForSecrets,
+  readBack,
+  selectInEditor,
+  whenFieldReady,
+} from "./field.ts";
 import { insertText, pressNamed, typeText } from "./keyboard.ts";
 import { click, clickReady } from "./mouse.ts";
 
@@ -30,10 +38,10 @@ export function fill(action: Action, target: Target & { secret?: boolean }, valu
     const { world, id, info } = ready;
     if (Array.isArray(value) && kind !== "select")
       throw new Failure("invalid_argument", `${info} takes one value, not a list.`, "Pass a string.");
-    if (target.secret && !(await world.call(action.deadline, "concealField", id))) {
-      const next = "Name a field for a password, a one-time code, a card or a token.";
-      throw new Failure("policy_denied", `${info} would show what it holds, so no secret is put in it.`, next);
-    }
+    const isSecret = kind === "text" && (await world.call(action.deadline, "concealField", id));
+    if (target.secret && !isSecret) throw notForSecrets(String(info));
+    // The page sees only parts of a code that is spread over boxes.
+    if (isSecret) action.tab.secrets.learnTyped(String(value));
     action.actOn(ready);
     const expected = await FILLERS[kind](action, ready, value);
     if (expected instanceof NotYet) return expected;

@@ -1,6 +1,6 @@
 import { Failure, isFailure } from "../base/failure.ts";
 import type { Advice } from "../base/failure-codes.ts";
-import { maskUrl } from "../secrets/redact.ts";
+import { shorten } from "../base/text.ts";
 import type { TabEvents } from "../tab/tab.ts";
 import type { Action } from "./action.ts";
 
@@ -43,7 +43,7 @@ export async function runNavigation(
     blocked = event;
   };
   tab.on("blocked", onBlocked);
-  deadline.waitingFor = `${maskUrl(url)} to answer`;
+  deadline.waitingFor = `${shorten(url, 200)} to answer`;
   try {
     await tab.race(deadline, async () => tab.driver.beforeInput?.(undefined));
     const errorText = await tab.race(deadline, () => {
@@ -57,7 +57,7 @@ export async function runNavigation(
       const next =
         LOAD_ADVICE.find(([pattern]) => pattern.test(errorText))?.[1] ??
         "Check the address and the server, then try again.";
-      throw new Failure("navigation_failed", `${maskUrl(url)} could not be loaded: ${errorText}.`, next);
+      throw new Failure("navigation_failed", `${shorten(url, 200)} could not be loaded: ${errorText}.`, next);
     }
     await tab.waitUntil(deadline, () => main.phase !== "started" || main.documentId !== documentId);
     deadline.check();

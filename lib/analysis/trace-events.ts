@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { withoutPayload } from "../base/text.ts";
 import { describePosition } from "../chromium/console/console-format.ts";
 import { SHIM_URL } from "../page-api/types.ts";
-import { MASK, maskSecrets, redactSourceUrl } from "../secrets/redact.ts";
+import { maskData } from "../secrets/mask.ts";
+import type { SecretKind } from "../secrets/store.ts";
+import { SecretStore } from "../secrets/store.ts";
 
 const LONG_TASK_MICROSECONDS = 50_000;
 /** The browser's own events that say which process draws which frame. */
@@ -14,7 +17,6 @@ const FRAME_EVENTS = new Set([
 ]);
 /** The metadata that is kept. The rest includes the titles of other tabs. */
 const METADATA = new Set(["process_name", "thread_name"]);
-const SHOWN_HEADER = /^(?:cache-control|content-(?:type|length|encoding)|server-timing)$/i;
 
 interface TracedFrame {
   frame?: string;
@@ -46,7 +48,11 @@ interface LongTasks {
 }
 
 /** Reads Chrome's gzipped trace. `file` holds the traced tab's events alone, with their secrets masked. */
-export function analyzeTrace(path: string, secrets: string[], listedTasks: number): LongTasks & { file: Uint8Array } {
+export function analyzeTrace(
+  path: string,
+  secrets: [string, SecretKind][],
+  listedTasks: number,
+): LongTasks & { file: Uint8Array } {
   const { traceEvents } = JSON.parse(gunzipSync(readFileSync(path)).toString()) as { traceEvents: TraceEvent[] };
   const events = ownEvents(traceEvents);
   return { ...longTasks(events, listedTasks), file: new TextEncoder().encode(serialize(events, secrets)) };
@@ -85,19 +91,11 @@ function ownEvents(events: TraceEvent[]): TraceEvent[] {
   });
 }
 
-/** The events as JSON, without the queries of URLs or the values of most headers. */
-function serialize(events: TraceEvent[], secrets: readonly string[]): string {
-  const mask = (key: string, value: unknown): unknown => {
-    if (key === "headers" && Array.isArray(value))
-      return value.map((header: { name: string }) =>
-        SHOWN_HEADER.test(header.name) ? header : { name: header.name, value: MASK },
-      );
-    // `detail` is whatever a page attaches to a mark.
-    if (key === "detail") return undefined;
-    if (typeof value !== "string" || key === "cat" || key === "ph") return value;
-    return maskSecrets(value.replace(/\b(?:(?:https?|wss?):\/\/|data:\w+\/)\S+/g, redactSourceUrl), secrets);
-  };
-  return JSON.stringify({ traceEvents: events }, mask);
+function serialize(events: TraceEvent[], secrets: [string, SecretKind][]): string {
+  // `detail` is whatever a page attaches to a mark.
+  const trim = (key: string, value: unknown): unknown =>
+    key === "detail" ? undefined : key === "url" && typeof value === "string" ? withoutPayload(value) : value;
+  return JSON.stringify({ traceEvents: maskData(events, new SecretStore(secrets)) }, trim);
 }
 
 /** Tasks that held up a page's main thread, the longest first, each with what took most of it. */

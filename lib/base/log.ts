@@ -18,7 +18,7 @@ export function logTo(path: string, mask: (text: string) => string): void {
 export function log(event: string, error?: unknown): void {
   if (!file) return;
   const cause = error === undefined ? "" : `: ${error instanceof Error ? error.stack : String(error)}`;
-  const entry = `${new Date().toISOString()} ${file.mask(shorten(event + cause, MAX_ENTRY_CHARS))}\n`;
+  const entry = `${new Date().toISOString()} ${shorten(file.mask(event + cause), MAX_ENTRY_CHARS)}\n`;
   for (const listener of debugListeners) listener(entry);
   try {
     appendFileSync(file.path, entry, { mode: 0o600 });

@@ -21,3 +21,8 @@ export function splitList(text: string): string[] {
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
+
+/** A URL without the content that a `data:` URL holds. */
+export function withoutPayload(url: string): string {
+  return /^(?:data|blob|javascript):/i.exec(url)?.[0].concat("…") ?? url;
+}

@@ -6,7 +6,7 @@ import worldSource from "../generated/world.bundle.txt" with { type: "text" };
 import type { Size } from "../page-api/types.ts";
 import { DOWNLOAD_BINDING, KEY_BINDING, SHIM_URL } from "../page-api/types.ts";
 import type { PageDriver } from "../tab/driver.ts";
-import type { Refs } from "../tab/refs.ts";
+import type { SessionState } from "../tab/tab.ts";
 import { Tab } from "../tab/tab.ts";
 import type { CdpConnection } from "./cdp/connection.ts";
 import { TabProcesses } from "./cdp/processes.ts";
@@ -18,7 +18,7 @@ import { FileChoosers } from "./driver/file-choosers.ts";
 import { FrameManager } from "./driver/frames.ts";
 import { projectFrame } from "./driver/geometry.ts";
 import { ChromiumInput } from "./driver/input.ts";
-import { TypedPasswords } from "./driver/typed-passwords.ts";
+import { followSecrets } from "./driver/secret-sources.ts";
 import { RequestInterceptor } from "./network/interceptor.ts";
 import { RequestLog } from "./network/requests.ts";
 
@@ -33,7 +33,7 @@ export interface EmulatedViewport extends Size {
 
 export interface ChromiumTabOptions {
   id: string;
-  refs: Refs;
+  session: SessionState;
   targetId: string;
   cdp: CdpSession;
   connection: CdpConnection;
@@ -55,18 +55,20 @@ export class ChromiumTab extends Tab {
   readonly fileChoosers: FileChoosers;
   readonly requests: RequestLog = new RequestLog(this);
   readonly console = new ConsoleLog();
-  readonly passwords = new TypedPasswords();
+
   /** While it is set, the popups of a person's tab become the session's tabs too. */
   adoptsPersonsPopups = false;
+  /** The URL of the frame that opened the last dialog. */
+  dialogUrl = "";
   readonly #connection: CdpConnection;
   readonly #input: ChromiumInput;
   #owner: "agent" | "user";
   #viewport: EmulatedViewport | undefined;
   #promptDefault: string | undefined;
 
-  constructor({ id, refs, targetId, cdp, connection, platform, isExternal, owner }: ChromiumTabOptions) {
+  constructor({ id, session, targetId, cdp, connection, platform, isExternal, owner }: ChromiumTabOptions) {
     // A tab's main frame has the id of its target.
-    super(id, refs, targetId);
+    super(id, session, targetId);
     this.targetId = targetId;
     this.cdp = cdp;
     this.isExternal = isExternal;
@@ -154,10 +156,11 @@ export class ChromiumTab extends Tab {
   }
 
   #followDialogs(): void {
-    this.cdp.on("Page.javascriptDialogOpening", ({ type, message, defaultPrompt }) => {
+    this.cdp.on("Page.javascriptDialogOpening", ({ type, message, defaultPrompt, url }) => {
       this.#promptDefault = defaultPrompt;
-      const defaultText = defaultPrompt ? shorten(this.passwords.maskIn(defaultPrompt), 200) : undefined;
-      this.openDialog({ type, message: shorten(this.passwords.maskIn(message), 1000), defaultText });
+      this.dialogUrl = url;
+      const defaultText = defaultPrompt ? shorten(defaultPrompt, 200) : undefined;
+      this.openDialog({ type, message: shorten(message, 1000), defaultText });
     });
     this.cdp.on("Page.javascriptDialogClosed", ({ result }) => {
       if (this.dialog?.type === "beforeunload" && !result) this.frames.setPhase(this.targetId, "idle");
@@ -217,7 +220,7 @@ export class ChromiumTab extends Tab {
       ...[KEY_BINDING, DOWNLOAD_BINDING].map((name) =>
         cdp.send("Runtime.addBinding", { name, executionContextName: WORLD_NAME }),
       ),
-      this.passwords.follow(cdp),
+      followSecrets(this.secrets, cdp),
       onNewDocument(worldSource, WORLD_NAME),
       onNewDocument(`${shimSource}\n//# sourceURL=${SHIM_URL}`),
       this.requests.follow(cdp),

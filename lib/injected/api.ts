@@ -3,6 +3,7 @@ import { beginAction, endAction, settle } from "./act/activity.ts";
 import { aim, frameObstacle } from "./act/aim.ts";
 import { armGuard, disarmGuard, hasPointer } from "./act/click-guard.ts";
 import { focusSignature, makeRoomForKey, spreadOverBoxes } from "./act/code-boxes.ts";
+import { enterSecret, originOfSecretField } from "./act/enter-secret.ts";
 import {
   checkText,
   chooseOptions,
@@ -21,6 +22,7 @@ import { reveal, roomToScroll, scrollBy, scrollIntoView } from "./act/scroll.ts"
 import { acceptsDrop, dropSpot, dwell, endDrop, fileInputOf, refusesDrag, saveUrl, watchDrop } from "./act/transfer.ts";
 import { nextFrame } from "./act/turns.ts";
 import { closest, elementAt, focusedElement, holds, shadowOf } from "./dom/tree.ts";
+import { concealTexts, drawnTexts, revealTexts } from "./query/conceal.ts";
 import { frameBySelector, locate, ranking, weigh } from "./query/locate.ts";
 import {
   appearance,
@@ -39,8 +41,9 @@ import { elementById, factsOf } from "./query/resolve.ts";
 import { search, view } from "./query/views.ts";
 import { causedCount } from "./read/changes.ts";
 import { frameIds } from "./read/discovered.ts";
-import { fieldSecrets, knownSecrets } from "./read/secrets.ts";
+import { findSecrets } from "./read/secrets.ts";
 import { answerSecretQuestions } from "./readonly/secret-answers.ts";
+
 import { entryOf, noteActionOn } from "./refs/registry.ts";
 import { rowKeys } from "./refs/row-filter.ts";
 
@@ -60,7 +63,6 @@ export const api: PageApi = {
   hasPointer,
   drawLabels,
   fieldOf,
-  fieldSecrets,
   findAt,
   findFocused,
   focusFacts,
@@ -68,7 +70,12 @@ export const api: PageApi = {
   frameBySelector,
   frameDirectives: (): string[] => rendering.frameDirectives(),
   frameObstacle,
-  knownSecrets,
+  findSecrets,
+  drawnTexts,
+  concealTexts,
+  revealTexts,
+  originOfSecretField,
+  enterSecret,
   locate,
   nextFrame,
   pasteText,

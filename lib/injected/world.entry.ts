@@ -1,7 +1,6 @@
 import type { PageApi } from "../page-api/page.ts";
 import type { Discovery, PageAnswer } from "../page-api/types.ts";
 import { KEY_BINDING } from "../page-api/types.ts";
-import { maskSecrets } from "../secrets/redact.ts";
 import { listenForActivity } from "./act/activity.ts";
 import { listenForClicks, takeClicked } from "./act/click-guard.ts";
 import { listenForDownloads, listenForDrags } from "./act/transfer.ts";
@@ -10,7 +9,7 @@ import { PageError } from "./page-error.ts";
 import { rendering } from "./query/rendering.ts";
 import { takeAddedRoot } from "./read/changes.ts";
 import { adopt } from "./read/discovered.ts";
-import { listenForPasswords, typedPasswords } from "./read/secrets.ts";
+import { findSecrets, listenForSecrets, takeSecrets } from "./read/secrets.ts";
 import { setDocumentKey } from "./refs/registry.ts";
 
 /** Runs in a world of its own in every document, where the page can neither see nor patch it. */
@@ -20,7 +19,8 @@ const MAX_INSPECTED_BYTES = 20_000_000;
 
 /** A much longer message would end the connection that all sessions share. */
 const MAX_ANSWER_CHARS = 30_000_000;
-const FOR_THE_DAEMON_ALONE = new Set<keyof PageApi>(["readField", "fieldSecrets", "knownSecrets", "linkUrl"]);
+/** These return the page's content, so the secrets that it may hold go with it. */
+const READS = new Set<keyof PageApi>(["snapshot", "view", "search", "queryFields", "drawnTexts"]);
 
 const world = {
   elements,
@@ -29,11 +29,8 @@ const world = {
     setDocumentKey(documentKey);
     try {
       const value = await (api[method] as (...given: unknown[]) => unknown)(...args);
-      // A page may repeat a password in its text, its title or another field.
-      const secrets = FOR_THE_DAEMON_ALONE.has(method) ? [] : typedPasswords();
-      const mask = (_key: string, part: unknown): unknown =>
-        typeof part === "string" ? maskSecrets(part, secrets) : part;
-      const json = JSON.stringify({ value } satisfies PageAnswer, secrets.length ? mask : undefined);
+      if (READS.has(method)) findSecrets();
+      const json = JSON.stringify({ value, secrets: takeSecrets(documentKey) } satisfies PageAnswer);
       if (json.length <= MAX_ANSWER_CHARS) return json;
       throw new PageError(
         "limit_exceeded",
@@ -65,7 +62,7 @@ if (!Object.hasOwn(globalThis, "lattices")) {
   Object.defineProperty(globalThis, "lattices", { value: world });
   listenForActivity();
   listenForClicks();
-  listenForPasswords();
+  listenForSecrets();
   listenForDownloads();
   listenForDrags();
   // A modifier by itself types nothing, as when a person switches windows.

@@ -86,5 +86,5 @@ export interface ContentApi {
   press(id: number, chord: Chord): void;
   insertText(id: number, text: string): Promise<void>;
   /** Gives the page its dialogs back, and returns the last one that the action met. */
-  finish(): Promise<MetDialog | undefined>;
+  finish(): MetDialog | undefined;
 }

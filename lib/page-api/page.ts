@@ -34,8 +34,13 @@ export interface PageApi {
   viewport(): Viewport;
   bodyWidth(): number;
   matchMedia(queries: string[]): boolean[];
-  fieldSecrets(): string[];
-  knownSecrets(): string[];
+
+  findSecrets(): void;
+  drawnTexts(): string[];
+  concealTexts(indexes: number[]): void;
+  revealTexts(): void;
+  originOfSecretField(id: number | null): string | undefined;
+  enterSecret(id: number, name: string, text: string): Promise<number[] | undefined>;
 
   // Finding and describing elements
   locate(criteria: Criteria, limit?: number): { count: number; matches: Match[] };

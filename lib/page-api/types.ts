@@ -10,7 +10,7 @@ export const SHIM_URL = "lattices:timers";
 /** The function by which our world tells the daemon that a key was pressed. */
 export const KEY_BINDING = "latticesKeyPressed";
 /** The function by which it tells what a password field holds now. */
-export const PASSWORD_BINDING = "latticesPasswordTyped";
+export const SECRET_BINDING = "latticesSecrets";
 
 /** The same for a link that starts a download. */
 export const DOWNLOAD_BINDING = "latticesDownloadAsked";
@@ -61,7 +61,14 @@ export interface Match {
 }
 
 /** A page function's answer. The daemon turns an `error` into a Failure. */
+export interface FoundSecret {
+  value: string;
+  /** `entered` is what a secret field holds, and `stored` a token of a cookie, a storage entry or a hidden field. */
+  kind: "entered" | "stored";
+}
+
 export interface PageAnswer {
+  secrets?: FoundSecret[];
   value?: unknown;
   error?: { code: FailureCode; message: string; next: string | Advice };
 }

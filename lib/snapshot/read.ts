@@ -1,4 +1,5 @@
 import type { Deadline } from "../base/deadline.ts";
+import { endsWithin } from "../base/deadline.ts";
 import { Failure, isFailure } from "../base/failure.ts";
 import {
   CUT_DIRECTIVE,
@@ -16,6 +17,7 @@ import type { PageElement, World } from "../tab/world.ts";
 
 export const FRAME_TIMEOUT_MS = 2000;
 const UNRESPONSIVE_TIMEOUT_MS = 30;
+const SECRETS_TIMEOUT_MS = 250;
 /** A frame's own main content is not the page's. */
 const PAGE_DIRECTIVES = new Set([regionStart("main"), regionEnd("main"), TARGET_DIRECTIVE]);
 
@@ -76,6 +78,10 @@ export function readPage(tab: Tab, deadline: Deadline, options: ReadOptions = {}
       main.call(deadline, "title"),
       linesOf(tab, options.within?.world ?? main, deadline, options),
     ]);
+    if (!options.view?.links && !options.within && options.search === undefined)
+      tab.secrets.noteDisplayed(tab.id, lines);
+    // A private key takes many lines, and a reply may show any of them.
+    if (lines.some((line) => line.includes("PRIVATE KEY-----"))) tab.secrets.learnFromText(lines.join("\n"));
     const marked = (kind: "alerts" | "ticking"): Set<string> =>
       new Set(tab.frames.worlds.flatMap(({ rendering }) => rendering[kind]));
     return { url: tab.url, title, documentKey: main.key, lines, alerts: marked("alerts"), ticking: marked("ticking") };
@@ -169,4 +175,11 @@ export async function searchable(
 ): Promise<string[]> {
   const isPartial = lines.some((line) => line === CUT_DIRECTIVE || /\|…\d+ more"/.test(line));
   return isPartial ? (await readPage(tab, deadline, { ...options, search: words })).lines : lines;
+}
+
+/** Asks each document for the secrets that its scripts have made since it was last read. False if one cannot answer. */
+export async function findSecrets(tab: Tab, deadline: Deadline): Promise<boolean> {
+  if (tab.dialog || tab.blockedBy || tab.frames.main.phase === "started") return false;
+  const asked = tab.frames.worlds.flatMap((world) => (world.isUnresponsive ? [] : world.send("findSecrets")));
+  return endsWithin(Math.min(SECRETS_TIMEOUT_MS, deadline.remainingMs), Promise.allSettled(asked));
 }

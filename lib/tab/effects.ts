@@ -85,6 +85,14 @@ export class EffectTracker {
     return this.#waits.get(MAIN)?.pending !== undefined;
   }
 
+  /** A frame has asked for another document, or waits for one. */
+  get isLeaving(): boolean {
+    return (
+      this.#awaitedUrl !== undefined ||
+      [...this.#waits].some(([key, wait]) => /^(?:announced|frame) /.test(key) && this.#isLive(wait))
+    );
+  }
+
   get expectsPopup(): boolean {
     return this.#waits.has("popup");
   }

@@ -3,8 +3,9 @@ import type { Deadline } from "../base/deadline.ts";
 import { raceSignal } from "../base/deadline.ts";
 import { Failure, ignore, isFailure } from "../base/failure.ts";
 import { Queue } from "../base/queue.ts";
+import { shorten } from "../base/text.ts";
 import { settingsPageError } from "../policy/urls.ts";
-import { redactUrl } from "../secrets/redact.ts";
+import type { SecretStore } from "../secrets/store.ts";
 import type { PageDriver, Projection } from "./driver.ts";
 import { SAME_PLACE } from "./driver.ts";
 import { EffectTracker } from "./effects.ts";
@@ -48,10 +49,17 @@ export interface TabEvents {
   close: [reason: Failure];
 }
 
+/** What all the tabs of a session share. */
+export interface SessionState {
+  readonly refs: Refs;
+  readonly secrets: SecretStore;
+}
+
 /** One session's view of one page, whichever engine drives it. */
 export abstract class Tab extends EventEmitter<TabEvents> {
   readonly id: string;
   readonly refs: Refs;
+  readonly secrets: SecretStore;
   readonly frames: FrameTree;
   readonly effects = new EffectTracker(
     () => performance.now(),
@@ -70,11 +78,12 @@ export abstract class Tab extends EventEmitter<TabEvents> {
   #action: { inputsSent: number } | undefined;
   #interruption = new AbortController();
 
-  constructor(id: string, refs: Refs, mainFrameId: string) {
+  constructor(id: string, { refs, secrets }: SessionState, mainFrameId: string) {
     super();
     this.setMaxListeners(0);
     this.id = id;
     this.refs = refs;
+    this.secrets = secrets;
     this.frames = new FrameTree(mainFrameId, refs, (frame) => {
       this.effects.phaseChanged(
         frame.id,
@@ -190,7 +199,7 @@ export abstract class Tab extends EventEmitter<TabEvents> {
       const { phase, destination } = this.frames.main;
       // Chrome holds back all questions to a page until its navigation has had an answer.
       if (phase === "started")
-        throw new Failure("page_busy", `The tab is still waiting for ${redactUrl(destination)}.`, {
+        throw new Failure("page_busy", `The tab is still waiting for ${shorten(destination, 200)}.`, {
           advice: "awaitNavigation",
         });
       if (performance.now() - askedAt < SLOW_ANSWER_MS) throw error;
@@ -268,6 +277,7 @@ export abstract class Tab extends EventEmitter<TabEvents> {
   protected setClosed(reason: Failure): void {
     if (this.#closeReason) return;
     this.#closeReason = reason;
+    this.secrets.noteDisplayed(this.id);
     for (const frame of this.frames.all) this.frames.setWorld(frame, undefined);
     this.closeDialog();
     this.#interrupt(reason);

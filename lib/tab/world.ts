@@ -2,6 +2,7 @@ import type { Deadline } from "../base/deadline.ts";
 import { Failure, ignore } from "../base/failure.ts";
 import type { PageApi } from "../page-api/page.ts";
 import type { PageAnswer } from "../page-api/types.ts";
+import type { SecretStore } from "../secrets/store.ts";
 import type { Frame } from "./frame.ts";
 
 /** What an engine does for one document. */
@@ -16,6 +17,7 @@ export interface DocumentDriver {
 /** What a world needs of its tab. */
 export interface WorldTab {
   readonly id: string;
+  readonly secrets: SecretStore;
   race<T>(deadline: Deadline, question: () => Promise<T>): Promise<T>;
   /** A rendered line as Markdown with refs. */
   present(line: string): string;
@@ -45,6 +47,7 @@ export class World {
   rendering = { version: -1, lines: [] as string[], alerts: [] as string[], ticking: [] as string[] };
   /** It failed to answer in time, so nothing waits long for it until it answers again. */
   isUnresponsive = false;
+  answeredAt = 0;
   #discovery: Promise<void> | undefined;
 
   constructor(tab: WorldTab, frame: Frame, driver: DocumentDriver) {
@@ -69,8 +72,10 @@ export class World {
 
   /** The value in a page function's answer. */
   unwrap(json: string): unknown {
-    const { value, error } = JSON.parse(json) as PageAnswer;
+    const { value, error, secrets = [] } = JSON.parse(json) as PageAnswer;
+    this.tab.secrets.learnFound(secrets);
     this.isUnresponsive = false;
+    this.answeredAt = performance.now();
     if (error) throw new Failure(error.code, this.tab.present(error.message), error.next);
     return value;
   }

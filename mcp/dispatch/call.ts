@@ -1,7 +1,10 @@
 import { outcomeUnknown, wasCutOff } from "../../lib/actions/action.ts";
 import { Deadline, raceSignal } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
+import { log } from "../../lib/base/log.ts";
 import { chromeFailure } from "../../lib/chromium/failure.ts";
+import { maskData } from "../../lib/secrets/mask.ts";
+import { findSecrets } from "../../lib/snapshot/read.ts";
 import { firstRef, fullShape, parseArguments } from "../definition/arguments.ts";
 import { DEFAULT_WAIT_MS } from "../definition/catalog.ts";
 import type {
@@ -13,7 +16,6 @@ import type {
   ToolContext,
   ToolResult,
 } from "../definition/define-tool.ts";
-import { SessionPasswords } from "../features/passwords.ts";
 import { advised } from "../reply/advice.ts";
 import type { Attachment } from "../reply/present.ts";
 import { presentReply } from "../reply/present.ts";
@@ -34,7 +36,7 @@ interface CallOptions extends Pick<StepOptions, "onTab"> {
   spentMs?: number;
 }
 
-/** The one way in, for MCP and the terminal alike. */
+/** The one way in, for MCP and the terminal alike, and the one way out, where secrets are masked. */
 export async function callTool(
   session: Session,
   name: string,
@@ -42,13 +44,15 @@ export async function callTool(
   caller: Caller,
 ): Promise<Omit<ToolResult, "data">> {
   const spentMs = caller.madeAt ? Date.now() - caller.madeAt : 0;
-  const passwords = session.feature(SessionPasswords);
+  const { secrets } = session;
+  const progress = (message: string): void => caller.progress(secrets.mask(message));
   try {
-    const { reply, attachments } = await dispatch(session, name, args, caller, { spentMs });
-    return { reply: passwords.maskInUrls(reply), attachments };
+    const { reply, attachments } = await dispatch(session, name, args, { ...caller, progress }, { spentMs });
+    return { reply: maskData(reply, secrets), attachments };
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    throw Failure.fromData(passwords.maskInUrls(advised(error).toData()));
+    const failure = advised(error);
+    if (failure.code === "internal") log(`${name} failed`, error);
+    throw Failure.fromData(maskData(failure.toData(), secrets));
   }
 }
 
@@ -125,11 +129,16 @@ async function run(tool: Exclude<Tool, { kind: "alias" }>, context: ToolContext,
   const { session, deadline } = context;
   const tab = await session.chooseTab({ ...(args as TabChoice), ref: firstRef(args) }, deadline);
   context.onTab(tab);
-  const work = (): Promise<object> => {
+  const work = async (): Promise<object> => {
     deadline.waitingFor = "";
     const forbidden = tab.policyError(tab.url);
     if (forbidden) throw forbidden;
-    return tool.run({ ...context, tab }, args);
+    const reads = tab.secrets.pageReads;
+    try {
+      return await tool.run({ ...context, tab }, args);
+    } finally {
+      if (tab.secrets.pageReads === reads && context.parent === undefined) await findSecrets(tab, deadline);
+    }
   };
   if (tool.unqueued) return work();
   deadline.waitingFor = `an earlier call on ${tab.id}`;

@@ -4,14 +4,6 @@ import { TabDownloads } from "./downloads/tab-downloads.ts";
 import { FileNotices } from "./file-notices.ts";
 import { Confinement } from "./network/confine.ts";
 import { RecentEvents } from "./network/events.ts";
-import { KeepPasswords } from "./passwords.ts";
 
 /** What each tab of a session gets, popups included, before it runs anything. Other features attach on first use. */
-export const TAB_FEATURES: readonly TabFeature[] = [
-  Notices,
-  Confinement,
-  RecentEvents,
-  TabDownloads,
-  FileNotices,
-  KeepPasswords,
-];
+export const TAB_FEATURES: readonly TabFeature[] = [Notices, Confinement, RecentEvents, TabDownloads, FileNotices];

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../lib/base/failure.ts";
-import { MASK } from "../../lib/secrets/redact.ts";
+import { MASK } from "../../lib/secrets/names.ts";
 import { namesElement } from "../../lib/snapshot/target.ts";
 import { elementArguments, moreElementArguments, shortText } from "../definition/arguments.ts";
 import type { Arguments } from "../definition/define-tool.ts";
@@ -35,13 +35,16 @@ const withFiles =
 
 const PLANNERS = {
   click: onElement("browser_click"),
-  type({ secret, ...args }, place, { placeholders }) {
+  type({ secret, from, ...args }, place, { placeholders }) {
     // It would replace the value of whichever field came before.
     if (!namesElement({ ...place, ...args, text: undefined }))
       throw new Failure("invalid_argument", "A type step names no field.", "Give it a name or a selector.");
-    if (secret === undefined) return { tool: "browser_type", args: { ...place, clearFirst: true, ...args } };
-    const [other] = Object.keys(args).filter((name) => name !== "waitMs");
+    if ((secret ?? from) === undefined) return { tool: "browser_type", args: { ...place, clearFirst: true, ...args } };
+    const [other] = Object.keys(secret !== undefined && from !== undefined ? { from } : args).filter(
+      (name) => name !== "waitMs",
+    );
     if (other) throw new Failure("invalid_argument", `A secret cannot be typed with ${other}.`, "Leave one out.");
+    if (from !== undefined) return { tool: "browser_fill", args: { ...place, ...args, from } };
     // Entered at once: a page could move the focus between two keys.
     return { tool: "browser_fill", args: { ...place, ...args, value: placeholders.secret(secret), secret: true } };
   },
@@ -73,7 +76,7 @@ const PLANNERS = {
 
 export function unmasked<T>(url: T): T {
   if (typeof url !== "string" || !url.includes(MASK)) return url;
-  const message = `A part of ${url} looked like a credential, and was not recorded.`;
+  const message = `A part of ${url} was a secret, and was not recorded.`;
   throw new Failure("invalid_argument", message, `Write the real address in place of the one with ${MASK}.`);
 }
 

@@ -3,12 +3,11 @@ import { basename, join } from "node:path";
 import { Failure } from "../../lib/base/failure.ts";
 import { resolveLinks } from "../../lib/base/files.ts";
 import { type FileAccess, uploadableFiles } from "../../lib/policy/files.ts";
-import { MASK, maskSecrets } from "../../lib/secrets/redact.ts";
 import { SECRET_PREFIX } from "../../lib/settings/variables.ts";
 
 /**
- * What a run fills its placeholders with. The secrets come with the call, and the daemon has no others: whoever can
- * choose the steps and see the page could read any secret that they type.
+ * What a run fills its placeholders with. These secrets belong to no site, as the vault's do, so they come with the call:
+ * whoever can choose the steps could have any page receive them.
  */
 export class Placeholders {
   readonly #secrets: Map<string, string>;
@@ -40,27 +39,6 @@ export class Placeholders {
     const access = this.#access;
     return uploadableFiles([basename(given) === given ? seek(given, access) : given], access)[0];
   }
-
-  /** Any data without the secrets, in the forms that messages and addresses give them. */
-  mask<T>(data: T): T {
-    const forms = [...this.#secrets.values()].filter(Boolean).flatMap((secret) => {
-      const inQuery = new URLSearchParams({ _: secret }).toString().slice(2);
-      return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed()), inQuery];
-    });
-    forms.sort((a, b) => b.length - a.length);
-    const masked = (_key: string, value: unknown): unknown =>
-      typeof value === "string" ? forms.reduce(maskCutShort, maskSecrets(value, forms)) : value;
-    return JSON.parse(JSON.stringify(data, masked)) as T;
-  }
-}
-
-/** A message shortens what it quotes, and may leave only the start of a secret. */
-function maskCutShort(text: string, secret: string): string {
-  return text.replace(/[^…]*…|[^…]+$/g, (part) => {
-    for (let length = Math.min(secret.length, part.length); length >= 4; length--)
-      if (part.endsWith(`${secret.slice(0, length)}…`)) return part.slice(0, -length - 1) + MASK;
-    return part;
-  });
 }
 
 function seek(name: string, { workingFolder, uploadRoots, sessionFolder }: FileAccess): string {

@@ -1,12 +1,14 @@
 import { Deadline, endsWithin } from "../../lib/base/deadline.ts";
 import { ignore } from "../../lib/base/failure.ts";
+import { shorten } from "../../lib/base/text.ts";
 import type { RecordedEvent } from "../../lib/chromium/inspect/recorder.ts";
 import { frameSelectorOf, outermostFrame, TabRecorder } from "../../lib/chromium/inspect/recorder.ts";
 import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { Named, RecordedAction, Report } from "../../lib/page-api/recorder.ts";
 import type { Point } from "../../lib/page-api/types.ts";
-import { isCredentialName, maskPasswordsInAddresses, maskUrl } from "../../lib/secrets/redact.ts";
+import { asksForSecret, MASK } from "../../lib/secrets/names.ts";
 import type { World } from "../../lib/tab/world.ts";
+import type { SessionVault } from "../session/vault.ts";
 import { TAB_CLOSED_WARNING } from "./describe-step.ts";
 import { Recording } from "./recording.ts";
 
@@ -22,15 +24,17 @@ export class Recorder {
   readonly url: string | undefined;
   readonly #tabs: TabRecorder[] = [];
   readonly #tasks = new Set<Promise<unknown>>();
+  readonly #vault: SessionVault;
   #current: ChromiumTab;
   #actedAt = -Infinity;
   #stopping: Promise<void> | undefined;
   #ended = false;
 
-  constructor(id: string, tab: ChromiumTab) {
+  constructor(id: string, tab: ChromiumTab, vault: SessionVault) {
+    this.#vault = vault;
     this.id = id;
     this.#current = tab;
-    this.url = tab.url.startsWith("http") ? this.#maskedUrl(tab, tab.url) : undefined;
+    this.url = tab.url.startsWith("http") ? this.#warnIfMasked(tab.url) : undefined;
   }
 
   get isRecording(): boolean {
@@ -77,9 +81,11 @@ export class Recorder {
     else if (event.kind === "page") this.#noteReport(tab, event.world, event.report);
     else if (event.kind === "dialog") {
       const { accepted, message } = event;
-      const isSecret = event.text !== undefined && isCredentialName(message.replace(/\W+/g, "-"));
-      if (isSecret) recording.warn("The answer to a prompt for a secret is left out.");
-      const args = { action: accepted ? "accept" : "dismiss", text: isSecret ? undefined : event.text };
+      const isSecret = event.text !== undefined && asksForSecret(message);
+      const { latest } = this.#vault;
+      const from = isSecret && latest?.value === event.text ? latest?.name : undefined;
+      if (isSecret && !from) recording.warn("The answer to a prompt for a secret is left out.");
+      const args = { action: accepted ? "accept" : "dismiss", text: isSecret ? undefined : event.text, from };
       this.#add(tab, { type: "dialog", args });
     } else {
       const { how, url } = event;
@@ -88,7 +94,7 @@ export class Recorder {
         : performance.now() - this.#actedAt < OWN_TRAVERSAL_MS;
       if (how === "history" && followsInput) return;
       if (!url.startsWith("http")) return;
-      this.#add(tab, { type: "navigate", args: how === "reload" ? { go: how } : { url: this.#maskedUrl(tab, url) } });
+      this.#add(tab, { type: "navigate", args: how === "reload" ? { go: how } : { url: this.#warnIfMasked(url) } });
     }
   }
 
@@ -98,8 +104,12 @@ export class Recorder {
     else if (report.kind === "inspect") this.#later((deadline) => this.#inspect(tab, world, report.whole, deadline));
     else {
       this.#actedAt = performance.now();
+      const text = String(report.args?.text ?? report.args?.value ?? "");
+      if (tab.secrets.mask(text) !== text)
+        this.recording.warn(`A text that was typed holds a secret: fill in its ${MASK} before a replay.`);
       if (!this.#add(tab, report, URL.parse(world.frame.url)?.origin)) return;
       const { on, onto, args } = report;
+
       if (on) this.#later((deadline) => addFrame(tab, world, on, deadline));
       for (const named of [on, onto]) if (named) this.#later(() => keepToDocument(tab, world, named));
       if (args?.actions) this.#later((deadline) => toTabPixels(tab, world, args.actions as Partial<Point>[], deadline));
@@ -117,11 +127,11 @@ export class Recorder {
     return false;
   }
 
-  #maskedUrl(tab: ChromiumTab, url: string): string {
-    const passwords = [tab, ...this.#tabs.map((followed) => followed.tab)].flatMap((one) => one.passwords.all);
-    const masked = maskPasswordsInAddresses(maskUrl(url), passwords);
-    if (masked.includes("***")) this.recording.warn(`Fill in the masked part of ${masked} before a replay.`);
-    return masked;
+  /** A recording is masked when it is handed out, like any reply. */
+  #warnIfMasked(text: string): string {
+    const masked = this.#current.secrets.mask(text);
+    if (masked !== text) this.recording.warn(`Fill in the masked part of ${shorten(masked, 300)} before a replay.`);
+    return text;
   }
 
   async #inspect(tab: ChromiumTab, world: World, whole: boolean, deadline: Deadline): Promise<void> {

@@ -1,5 +1,5 @@
-import { maskUrl } from "../../lib/secrets/redact.ts";
 import type { Tab, TabEvents } from "../../lib/tab/tab.ts";
+import { shownUrl } from "./urls.ts";
 
 const MAX_NOTICES = 20;
 
@@ -35,7 +35,7 @@ export class Notices {
     tab.on("popup", (popup) =>
       this.add("new_tab", () => {
         const { phase, destination } = popup.frames.main;
-        const url = maskUrl(phase === "started" ? destination : popup.url);
+        const url = shownUrl(phase === "started" ? destination : popup.url);
         return { tab: popup.id, url, dialog: popup.dialog, closed: popup.isClosed || undefined };
       }),
     );

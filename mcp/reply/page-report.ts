@@ -5,7 +5,6 @@ import { Failure, isFailure } from "../../lib/base/failure.ts";
 import { log } from "../../lib/base/log.ts";
 import { shorten } from "../../lib/base/text.ts";
 import type { ConsoleEntry } from "../../lib/chromium/console/console.ts";
-import { redactor } from "../../lib/chromium/secrets.ts";
 import { ChromiumTab } from "../../lib/chromium/tab.ts";
 import { changedLines } from "../../lib/markup/diff.ts";
 import { aroundMatches, comparable, linesHolding } from "../../lib/markup/excerpt.ts";
@@ -18,6 +17,7 @@ import { markedIdOf } from "../../lib/tab/refs.ts";
 import type { Dialog, Tab } from "../../lib/tab/tab.ts";
 import type { PageElement } from "../../lib/tab/world.ts";
 import type { Session } from "../session/session.ts";
+import { SessionVault } from "../session/vault.ts";
 import type { NoticeValues } from "./notices.ts";
 import { Notices } from "./notices.ts";
 import { heading } from "./urls.ts";
@@ -60,6 +60,8 @@ export interface PageText {
 
 export interface PageReport extends PageText, NoticeValues {
   errors?: string[];
+  /** The names of the vault's secrets that fit a field of the page. */
+  secrets?: string[];
   dialog?: Dialog;
   /** The id of another tab, whose dialog stops this one. */
   blockedBy?: string;
@@ -70,6 +72,7 @@ export interface PageReport extends PageText, NoticeValues {
 /** What the session last saw of a tab, against which the next change is told. */
 export class LastSeen {
   snapshot: PageSnapshot | undefined;
+  secrets: string[] | undefined;
 }
 
 /** The first part of a rendering, or its lines that contain `find`, with a cursor to the rest. */
@@ -107,7 +110,8 @@ export async function reportEffects(
   let isUnread = false;
   if ((context.reportsChanges || options.find) && !tab.dialog && !tab.isClosed && tab.frames.main.phase !== "started") {
     try {
-      seen = { ...(await readChanges(context, options)), errors: await newErrors(context) };
+      const text = await readChanges(context, options);
+      seen = { ...text, errors: newErrors(context), secrets: await fittingSecrets(context, text) };
     } catch (error) {
       if (isFailure(error, "cancelled")) throw error;
       if (!(error instanceof Failure)) log("could not read a page after an action", error);
@@ -153,25 +157,34 @@ export async function readChanges(context: ReportContext, options: ReportOptions
   return { ...top, ...(isSameDocument ? {} : loadProblem(tab.frames.main)), ...pagePart(context, lines, options) };
 }
 
+/** They are named with each page, and with a change that brings the first field for them. */
+async function fittingSecrets(
+  { session, tab, deadline }: ReportContext,
+  { page, changed }: PageText,
+): Promise<string[] | undefined> {
+  if ((page ?? changed) === undefined) return undefined;
+  const seen = session.tabFeature(tab, LastSeen);
+  const told = seen.secrets;
+  seen.secrets = await session.feature(SessionVault).namesFor(tab, deadline);
+  return page !== undefined || !told ? seen.secrets : undefined;
+}
+
 function loadProblem({ response: { status, error }, unreachableUrl }: Frame): PageText {
   if (status !== undefined) return status >= 400 ? { status } : {};
   return unreachableUrl ? { load_error: error ?? "the page could not be loaded" } : {};
 }
 
-async function newErrors({ tab, deadline }: ReportContext): Promise<string[] | undefined> {
+function newErrors({ tab }: ReportContext): string[] | undefined {
   if (!(tab instanceof ChromiumTab)) return undefined;
   // The document's own failure is told by its status.
   const errors = tab.console
     .takeNewErrors()
     .filter(({ networkRequestId }) => networkRequestId !== tab.frames.main.documentId);
   if (errors.length === 0) return undefined;
-  const redact = await redactor(tab, deadline);
+
   const brief = ({ text }: ConsoleEntry): string =>
     shorten(
-      redact(text.split("\n")[0] ?? "").replace(
-        /^Failed to load resource: (?:the server responded with a status of )?/,
-        "",
-      ),
+      (text.split("\n")[0] ?? "").replace(/^Failed to load resource: (?:the server responded with a status of )?/, ""),
       200,
     );
   const more = errors.length > LISTED_ERRORS ? [`${errors.length - LISTED_ERRORS} more in browser_console`] : [];

@@ -1,14 +1,15 @@
 import type { Filled } from "../../lib/actions/fill.ts";
 import { shorten } from "../../lib/base/text.ts";
 import type { FieldState } from "../../lib/page-api/types.ts";
-import { redactUrl } from "../../lib/secrets/redact.ts";
 import type { Pending } from "../../lib/tab/effects.ts";
 import type { ElementInfo } from "../../lib/tab/refs.ts";
 import type { PageReport } from "./page-report.ts";
+import { shownUrl } from "./urls.ts";
 
 /** The last step of a call, where a tool's data gets its wording and its advice. */
 
 const LISTED_PENDING = 3;
+const PENDING_URL_CHARS = 150;
 
 /** A tool's data as a client gets it. An `ElementInfo` in it becomes Markdown when it is turned into JSON. */
 export type Reply = Record<string, unknown>;
@@ -51,11 +52,11 @@ function listPending(pending: Pending[]): string[] {
 function describePending(pending: Pending): string {
   switch (pending.kind) {
     case "navigation":
-      return `navigation to ${redactUrl(pending.url)}`;
+      return `navigation to ${shownUrl(pending.url, PENDING_URL_CHARS)}`;
     case "frame":
-      return `frame ${redactUrl(pending.url)}`;
+      return `frame ${shownUrl(pending.url, PENDING_URL_CHARS)}`;
     case "request":
-      return `${pending.method} ${redactUrl(pending.url)}`;
+      return `${pending.method} ${shownUrl(pending.url, PENDING_URL_CHARS)}`;
     case "download":
       return pending.name === undefined
         ? "a download, which is lost if you leave this page before it begins"

@@ -4,6 +4,7 @@ import type { Desktop } from "../../lib/base/desktop.ts";
 import { ignore, toFailure } from "../../lib/base/failure.ts";
 import { VERSION } from "../../lib/base/version.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
+import { vaultVariables } from "../../profiles/vault/vault.ts";
 import { DaemonClient } from "../daemon/client/client.ts";
 import type { DaemonConnector } from "../daemon/client/connector.ts";
 import { listing } from "../definition/catalog.ts";
@@ -40,7 +41,13 @@ export function createMcpServer(backend: McpBackend): Server {
   const id = crypto.randomUUID();
   const context = (): ClientContext => {
     const description = `${server.getClientVersion()?.name ?? "an MCP client"} (pid ${process.pid})`;
-    return { session: { id, kind: "mcp", description }, settings: backend.settings(), desktop };
+    const settings = backend.settings();
+    return {
+      session: { id, kind: "mcp", description },
+      settings,
+      desktop,
+      vaultVariables: vaultVariables(settings.home, process.env),
+    };
   };
   const daemon = new DaemonClient(context, connector);
   const addedToolsets = new Set<string>();

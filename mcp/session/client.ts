@@ -7,6 +7,8 @@ export interface ClientContext {
   session: { id: string; kind: "mcp" | "command" | "terminal"; description: string };
   settings: Settings;
   desktop: Desktop;
+  /** The environment that the vault's variables and commands need. */
+  vaultVariables?: Record<string, string>;
   /** Of a terminal command, which may use the files in it. */
   workingFolder?: string;
 }

@@ -1,6 +1,8 @@
 import { Failure } from "../../lib/base/failure.ts";
 import type { Position } from "../../lib/markup/paging.ts";
 import { takePart } from "../../lib/markup/paging.ts";
+import { maskData } from "../../lib/secrets/mask.ts";
+import type { SecretStore } from "../../lib/secrets/store.ts";
 
 const MAX_RENDERINGS = 4;
 const MAX_CURSORS = 1000;
@@ -18,7 +20,11 @@ export class Cursors {
   readonly #cursors = new Map<string, Cursor>();
   readonly #nextNumber: () => number;
 
-  constructor(nextNumber: () => number) {
+  /** A reply is masked as it leaves, but a secret that falls across two parts has to be found before the cut. */
+  readonly #secrets: SecretStore;
+
+  constructor(nextNumber: () => number, secrets: SecretStore) {
+    this.#secrets = secrets;
     this.#nextNumber = nextNumber;
   }
 
@@ -29,7 +35,7 @@ export class Cursors {
     maxChars: number,
     present: (line: string) => string,
   ): TextPart<Key> {
-    const part = this.#part({ key, lines, index: 0, present }, maxChars);
+    const part = this.#part({ key, lines, index: 0, present: (line) => this.#secrets.mask(present(line)) }, maxChars);
     const kept = new Set(
       [...new Set([...this.#cursors.values()].map((cursor) => cursor.lines))].slice(-MAX_RENDERINGS),
     );
@@ -39,9 +45,8 @@ export class Cursors {
 
   /** The same for text that holds no controls. */
   startText<Key extends string>(key: Key, text: string, maxChars: number): TextPart<Key> {
-    return text.length <= maxChars
-      ? ({ [key]: text } as TextPart<Key>)
-      : this.start(key, text.split("\n"), maxChars, String);
+    if (text.length <= maxChars) return { [key]: text } as TextPart<Key>;
+    return this.start(key, maskData(text, this.#secrets).split("\n"), maxChars, String);
   }
 
   next(id: string, maxChars: number): TextPart<string> {

@@ -6,6 +6,7 @@ import { makePrivateFolder } from "../../lib/base/files.ts";
 import { log } from "../../lib/base/log.ts";
 import type { ChromiumTab } from "../../lib/chromium/tab.ts";
 import type { FileAccess } from "../../lib/policy/files.ts";
+import { SecretStore } from "../../lib/secrets/store.ts";
 import { ATTACHED, type AttachTarget, type Toolset } from "../../lib/settings/schema.ts";
 import { refuseUnlessWeb } from "../../lib/snapshot/read.ts";
 import { Refs } from "../../lib/tab/refs.ts";
@@ -32,6 +33,7 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
   readonly pool: BrowserPool;
   readonly memory: SessionMemory;
   readonly refs: Refs;
+  readonly secrets = new SecretStore();
   readonly cursors: Cursors;
   readonly tabs: SessionTabs;
   lastCallAt = Date.now();
@@ -48,10 +50,10 @@ export class Session extends EventEmitter<{ ended: [] }> implements Holder {
     this.client = client;
     this.memory = new SessionMemory(client.settings.home, client.session.id);
     this.refs = new Refs(() => this.memory.next("ref"), this.memory.last("ref"));
-    this.cursors = new Cursors(() => this.memory.next("cursor"));
+    this.cursors = new Cursors(() => this.memory.next("cursor"), this.secrets);
     this.tabs = new SessionTabs(
       this.memory,
-      this.refs,
+      this,
       (tab) => {
         for (const Kind of tabFeatures) this.tabFeature(tab, Kind);
       },

@@ -2,7 +2,7 @@ import { endsWithin } from "../../lib/base/deadline.ts";
 import { Failure } from "../../lib/base/failure.ts";
 import type { TabHost } from "../../lib/chromium/browser/browser.ts";
 import type { ChromiumTab } from "../../lib/chromium/tab.ts";
-import type { Refs } from "../../lib/tab/refs.ts";
+import type { SessionState } from "../../lib/tab/tab.ts";
 import type { AllowedDomains } from "../../profiles/identity/allowed-domains.ts";
 import type { HeldBrowser } from "../browsers/held-browser.ts";
 import type { SessionMemory } from "./memory.ts";
@@ -31,7 +31,7 @@ export interface ListedTab {
 /** A session's tabs, across its identities, and which is selected. */
 export class SessionTabs {
   readonly #memory: SessionMemory;
-  readonly #refs: Refs;
+  readonly #session: SessionState;
   readonly #onTab: (tab: ChromiumTab) => void;
   readonly #allowedIn: (held: HeldBrowser) => AllowedDomains;
   readonly #tabs = new Map<ChromiumTab, HeldBrowser>();
@@ -47,13 +47,13 @@ export class SessionTabs {
 
   constructor(
     memory: SessionMemory,
-    refs: Refs,
+    session: SessionState,
     onTab: (tab: ChromiumTab) => void,
     allowedIn: (held: HeldBrowser) => AllowedDomains,
   ) {
     this.#allowedIn = allowedIn;
     this.#memory = memory;
-    this.#refs = refs;
+    this.#session = session;
     this.#onTab = onTab;
     if (memory.lostTabs) this.#unreportedLoss = RESTARTED;
   }
@@ -118,7 +118,7 @@ export class SessionTabs {
   hostIn(held: HeldBrowser, firstId?: string): TabHost {
     const reserved = firstId ? [firstId] : [];
     return {
-      refs: this.#refs,
+      session: this.#session,
       nextTabId: () => {
         if (this.#tabs.size < MAX_TABS) return reserved.pop() ?? `t${this.#memory.next("tab")}`;
         throw new Failure(

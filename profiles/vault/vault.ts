@@ -50,7 +50,7 @@ export function vaultVariables(home: string, env: NodeJS.ProcessEnv): Record<str
 }
 
 /** A broken vault must fail only the calls that use a secret, and `secretNamed` reports it to those. */
-function readableEntries(home: string): VaultEntry[] {
+export function readableEntries(home: string): VaultEntry[] {
   try {
     return listSecrets(home);
   } catch {

@@ -184,7 +184,7 @@ describe.skipIf(NO_DESKTOP)("in a window opened with --companion", () => {
     const page = await open(`<button onclick="fetch('/order?card=1', { method: 'POST' })">Order</button>
       <button onclick="const x = new XMLHttpRequest(); x.open('POST', '/block', false); x.send()">Block</button>`);
     expect(await act({ name: "Order" })).toMatchObject({
-      pending: [`POST ${site.url("/order")}`],
+      pending: [`POST ${site.url("/order?card=1")}`],
       next: expect.stringContaining("Do not repeat"),
     });
     expect((await refused({ name: "Block", waitMs: 2000 })).error).toBe("outcome_unknown");

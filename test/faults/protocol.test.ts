@@ -9,7 +9,7 @@ import { Readable } from "node:stream";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { ignore } from "../../lib/base/failure.ts";
 import { debugListeners, log, logTo } from "../../lib/base/log.ts";
-import { redactText } from "../../lib/secrets/redact.ts";
+import { SecretStore } from "../../lib/secrets/store.ts";
 import { resolveSettings } from "../../lib/settings/resolve.ts";
 import { daemonPaths } from "../../mcp/daemon/paths.ts";
 import { eventWriter, PROTOCOL_VERSION } from "../../mcp/daemon/protocol.ts";
@@ -220,21 +220,21 @@ test("LATTICES_DEBUG=1 says what a call waited for", async () => {
 
 test("an ignored error is logged, masked, only while someone is debugging", () => {
   const path = join(scratchFolder(), "daemon.log");
-  logTo(path, redactText);
+  logTo(path, new SecretStore().mask);
   ignore(new Error("before"));
   debugListeners.add(() => {});
-  ignore(new Error("refused token=hush"));
+  ignore(new Error("refused /?token=hush"));
   debugListeners.clear();
-  logTo(devNull, redactText);
-  expect(readFileSync(path, "utf8")).toMatch(/^\S+ ignored: refused token=\*\*\*\n$/);
+  logTo(devNull, new SecretStore().mask);
+  expect(readFileSync(path, "utf8")).toMatch(/^\S+ ignored: refused \/\?token=\*\*\*\n$/);
 });
 
 test("the log is bounded, and holds no credential", () => {
   const path = join(scratchFolder(), "daemon.log");
-  logTo(path, redactText);
+  logTo(path, new SecretStore().mask);
   const failure = new Error(`https://shop.test/a?token=hush password=hush ${"word ".repeat(1000)}`);
   for (let entry = 0; entry < 1200; entry++) log("call failed", failure);
-  logTo(devNull, redactText);
+  logTo(devNull, new SecretStore().mask);
   expect(statSync(path).size + statSync(`${path}.1`).size).toBeLessThan(2.01 * 2 ** 20);
   expect(readFileSync(path, "utf8")).not.toContain("hush");
 });

@@ -119,7 +119,7 @@ test("query counts, measures and reads", async () => {
   expect(await call("query", { selector: "a" })).toMatchObject({
     count: 2,
     innerText: "First",
-    href: site.url("/a?page=2&access_token=***"),
+    href: "/a?page=2&access_token=***",
     boundingClientRect: { x: 0, y: 0, width: 50, height: 20 },
   });
   expect(await call("query", { selector: "a", nth: 1, fields: ["display", "textContent"] })).toMatchObject({

@@ -6,6 +6,7 @@ import { Deadline } from "../../lib/base/deadline.ts";
 import { currentDesktop } from "../../lib/base/desktop.ts";
 import { Browser } from "../../lib/chromium/browser/browser.ts";
 import { launchChrome } from "../../lib/chromium/launch/launch.ts";
+import { SecretStore } from "../../lib/secrets/store.ts";
 import { Refs } from "../../lib/tab/refs.ts";
 import { refOf } from "../support/lattices.ts";
 import { plain, usePages } from "../support/pages.ts";
@@ -61,7 +62,10 @@ beforeAll(async () => {
   );
   const browser = new Browser(chrome.connection, process.platform);
   await browser.start();
-  oracle = await browser.open({ refs: new Refs(() => 0, 0), nextTabId: () => "t1", adopt() {} }, deadline);
+  oracle = await browser.open(
+    { session: { refs: new Refs(() => 0, 0), secrets: new SecretStore() }, nextTabId: () => "t1", adopt() {} },
+    deadline,
+  );
 });
 afterAll(() => chrome.close());
 

@@ -81,7 +81,7 @@ test("a slow request is pending, not a failure, and a wait gets its result", asy
   const reply = await open(
     `<button onclick="fetch('/order?token=abc', { method: 'POST' }).then((r) => r.text()).then((text) => document.body.append(text))">Order</button>`,
   );
-  expect((await click(reply, "Order")).pending).toEqual([`POST ${site.url("/order")}`]);
+  expect((await click(reply, "Order")).pending).toEqual([`POST ${site.url("/order?token=***")}`]);
   const waiting = call("wait_for", { text: "order placed" });
   answer();
   expect((await waiting).raw).toContain("Order placed");

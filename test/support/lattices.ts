@@ -43,6 +43,7 @@ export function newUser(extraEnv = {}, command = [BINARY]) {
       args: [...command.slice(1), "mcp", ...(options.args ?? [])],
       env: { ...env, ...options.env },
       cwd: options.cwd ?? env.HOME,
+      stderr: options.stderr,
     });
     await client.connect(transport);
     clients.push(client);

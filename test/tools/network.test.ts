@@ -207,7 +207,7 @@ describe("mock responses", () => {
   });
 });
 
-test("requests are listed without any rule, newest first, redacted, and can be narrowed to failures", async () => {
+test("requests are listed without any rule, newest first, masked, and can be narrowed to failures", async () => {
   await open(agent, "<p>With a second tab, each request names its own");
   site.route("/empty", () => new Response(null, { status: 204 }));
   const { tab } = await open(
@@ -219,7 +219,7 @@ test("requests are listed without any rule, newest first, redacted, and can be n
   expect(all.raw).not.toContain(TOKEN);
   expect(all.requests.at(-1)).toMatchObject({
     method: "GET",
-    url: site.url("/api"),
+    url: site.url("/api?token=***"),
     status: 200,
     resourceType: "Fetch",
   });

@@ -1,7 +1,7 @@
 import type { Action } from "../../actions/action.ts";
 import { navigate } from "../../actions/navigate.ts";
 import { Failure, ignore } from "../../base/failure.ts";
-import { redactUrl } from "../../secrets/redact.ts";
+import { shorten, withoutPayload } from "../../base/text.ts";
 import type { RequestHandler } from "../network/interceptor.ts";
 import type { ChromiumTab } from "../tab.ts";
 
@@ -37,7 +37,7 @@ export async function saveAs(action: Action<ChromiumTab>, url: string): Promise<
     await navigate(action, url.replace(/#.*/s, ""));
   } catch (error) {
     if (!problem) throw error;
-    const message = `${redactUrl(url)} could not be saved: ${problem}.`;
+    const message = `${shorten(withoutPayload(url), 200)} could not be saved: ${problem}.`;
     throw new Failure("navigation_failed", message, "Check the address, and whether it needs a sign-in.");
   } finally {
     tab.interceptor.set("saving", undefined).catch(ignore);

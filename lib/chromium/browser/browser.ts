@@ -4,7 +4,7 @@ import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import { type Failure, ignore } from "../../base/failure.ts";
 import { isWebAddress, settingsPageError } from "../../policy/urls.ts";
-import type { Refs } from "../../tab/refs.ts";
+import type { SessionState } from "../../tab/tab.ts";
 import type { CdpConnection } from "../cdp/connection.ts";
 import type { CdpSession } from "../cdp/session.ts";
 import { releaseTarget } from "../cdp/session.ts";
@@ -19,7 +19,7 @@ const MAX_REMEMBERED_CLOSED = 1000;
 
 /** The session that a tab belongs to. */
 export interface TabHost {
-  readonly refs: Refs;
+  readonly session: SessionState;
   /** Throws when the session has too many tabs. */
   nextTabId(): string;
   /** Called before the tab runs anything. */
@@ -239,7 +239,12 @@ export class Browser extends EventEmitter<BrowserEvents> {
     try {
       const { connection, platform, isExternal } = this;
       const page = { targetId, cdp, connection, platform, isExternal };
-      const tab = new ChromiumTab({ ...page, id: host.nextTabId(), refs: host.refs, owner: owned ? "agent" : "user" });
+      const tab = new ChromiumTab({
+        ...page,
+        id: host.nextTabId(),
+        session: host.session,
+        owner: owned ? "agent" : "user",
+      });
       if (owned) this.#owners.set(targetId, tab);
       this.#hosts.set(tab, host);
       tab.on("close", () => this.#hosts.delete(tab)).on("personTyped", () => this.#handOver(targetId));

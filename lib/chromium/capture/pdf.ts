@@ -2,6 +2,7 @@ import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
 import { Failure, ignore } from "../../base/failure.ts";
 import type { ChromiumTab } from "../tab.ts";
+import { withSecretsConcealed } from "./conceal.ts";
 
 const MAX_BYTES = 200_000_000;
 
@@ -10,8 +11,8 @@ export async function printToPdf(
   options: Protocol.Page.PrintToPDFRequest,
   deadline: Deadline,
 ): Promise<Buffer> {
-  const { stream = "" } = await tab.race(deadline, () =>
-    tab.cdp.sendUnbounded("Page.printToPDF", { ...options, transferMode: "ReturnAsStream" }),
+  const { stream = "" } = await withSecretsConcealed(tab, "text", deadline, () =>
+    tab.race(deadline, () => tab.cdp.sendUnbounded("Page.printToPDF", { ...options, transferMode: "ReturnAsStream" })),
   );
   return readStream(tab, stream, deadline);
 }

@@ -6,6 +6,7 @@ import { shownFrames } from "../../snapshot/locate.ts";
 import { inFrame, onCurrentDocument } from "../../snapshot/read.ts";
 import type { PageElement, World } from "../../tab/world.ts";
 import type { ChromiumTab } from "../tab.ts";
+import { withSecretsConcealed } from "./conceal.ts";
 
 /** Model APIs refuse a side over 2,000 px once a conversation holds many images, and scale to about 1,568. */
 const MODEL_LIMITS = { longest: 2000, aim: 1568, smallestScale: 0.4 };
@@ -60,7 +61,9 @@ export function capture(tab: ChromiumTab, options: CaptureOptions, deadline: Dea
       const request = { clip, captureBeyondViewport: beyond, optimizeForSpeed: true };
       // In a Chrome started without our switches, a tab that is not in front is drawn only during a screencast.
       if (tab.isExternal) tab.cdp.send("Page.startScreencast", { maxWidth: 1, maxHeight: 1 }).catch(ignore);
-      const { data } = await tab.race(deadline, () => tab.cdp.send("Page.captureScreenshot", request));
+      const { data } = await withSecretsConcealed(tab, "fields", deadline, () =>
+        tab.race(deadline, () => tab.cdp.send("Page.captureScreenshot", request)),
+      );
       if (beyond) await world.call(deadline, "restoreScrollbars");
       return {
         data,

@@ -1,7 +1,6 @@
 import type { Protocol } from "devtools-protocol";
-import { shorten } from "../../base/text.ts";
+import { shorten, withoutPayload } from "../../base/text.ts";
 import { SHIM_URL } from "../../page-api/types.ts";
-import { isCredentialName, MASK, redactSourceUrl } from "../../secrets/redact.ts";
 
 /** Chrome's console events as text. */
 
@@ -19,7 +18,7 @@ interface Position {
 
 export function describePosition({ url, lineNumber, columnNumber, functionName }: Position): string {
   const numbers = [lineNumber, columnNumber].flatMap((number) => (number === undefined ? [] : number + 1));
-  const place = [url ? redactSourceUrl(url) : "<anonymous>", ...numbers].join(":");
+  const place = [url ? withoutPayload(url).replace(/[?#].*/s, "") : "<anonymous>", ...numbers].join(":");
   return shorten(functionName ? `${functionName} (${place})` : place, MAX_FRAME_CHARS);
 }
 
@@ -61,7 +60,7 @@ function formatValue({ type, subtype, value, description, preview }: Protocol.Ru
   if (!preview || (subtype && subtype !== "array")) return description ?? type;
   const items = preview.properties.map((property) => {
     const shown = property.type === "string" ? JSON.stringify(property.value) : property.value;
-    return subtype ? shown : `${property.name}: ${isCredentialName(property.name) ? MASK : shown}`;
+    return subtype ? shown : `${property.name}: ${shown}`;
   });
   const list = [...items, ...(preview.overflow ? ["…"] : [])].join(", ");
   return subtype ? `[${list}]` : `{${list}}`;

@@ -1,6 +1,5 @@
 import type { Protocol } from "devtools-protocol";
-import { shorten } from "../../base/text.ts";
-import { redactUrl } from "../../secrets/redact.ts";
+import { shorten, withoutPayload } from "../../base/text.ts";
 import type { CdpSession } from "../cdp/session.ts";
 import { describeException, formatArguments, framesOf, MAX_FRAMES, stackOf } from "./console-format.ts";
 
@@ -23,7 +22,7 @@ interface Message {
   level: ConsoleLevel;
   /** `console`, `exception`, or Chrome's own source, such as `network` or `security`. */
   source: string;
-  /** Unredacted: pass it through `redactor` before it goes anywhere. */
+
   text: string;
   /** Where it came from, innermost call first. */
   stack: string[];
@@ -33,6 +32,8 @@ interface Message {
 
 export interface ConsoleEntry extends Message {
   count: number;
+  /** When it was first logged, on the clock of `performance.now()`. */
+  loggedAt: number;
   /** Whether a reply has told of it. */
   reported: boolean;
 }
@@ -103,14 +104,20 @@ export class ConsoleLog {
     this.#add({
       level,
       source,
-      text: url ? `${text} ${redactUrl(url)}` : text,
+      text: url ? `${text} ${withoutPayload(url)}` : text,
       stack: framesOf(stackTrace, 1),
       networkRequestId,
     });
   }
 
   #add(message: Message): ConsoleEntry {
-    const entry = { ...message, text: shorten(message.text, MAX_ENTRY_CHARS), count: 1, reported: false };
+    const entry = {
+      ...message,
+      text: shorten(message.text, MAX_ENTRY_CHARS),
+      count: 1,
+      loggedAt: performance.now(),
+      reported: false,
+    };
     const key = keyOf(entry);
     const repeat = this.#entries.get(key);
     if (repeat) return Object.assign(repeat, { count: repeat.count + 1, networkRequestId: entry.networkRequestId });

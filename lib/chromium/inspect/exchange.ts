@@ -1,6 +1,5 @@
 import type { Protocol } from "devtools-protocol";
 import type { Deadline } from "../../base/deadline.ts";
-import type { Field, TrafficMask } from "../../secrets/traffic.ts";
 import { CdpError } from "../cdp/session.ts";
 import { durationOf, type TrackedRequest } from "../network/requests.ts";
 import type { ChromiumTab } from "../tab.ts";
@@ -14,7 +13,12 @@ export type Body = { text: string; missing?: undefined } | { text?: undefined; m
 /** In milliseconds; a phase that did not happen is undefined. `connect` includes `ssl`. */
 export type Phases = Partial<Record<"blocked" | "dns" | "connect" | "ssl" | "send" | "wait" | "receive", number>>;
 
-/** A request and its response, with credentials masked. */
+export interface Field {
+  name: string;
+  value: string;
+}
+
+/** A request and its response. */
 export interface Exchange {
   url: string;
   requestHeaders: Field[];
@@ -33,7 +37,7 @@ export function headerOf(headers: Field[], wanted: string): string {
 export async function readExchange(
   tab: ChromiumTab,
   tracked: TrackedRequest,
-  mask: TrafficMask,
+
   withResponseBody: boolean,
   deadline: Deadline,
 ): Promise<Exchange> {
@@ -46,8 +50,7 @@ export async function readExchange(
   const ofHop = <T>(all: T[] | undefined): T | undefined => (all?.length === hops.length ? all[hop] : undefined);
   const wire = tab.requests.wire.of(requestId);
   const answer = ofHop(wire?.responses) ?? response;
-  const requestHeaders = mask.headers(ofHop(wire?.requests) ?? request.headers);
-  const url = mask.url(request.url);
+  const requestHeaders = fieldsOf(ofHop(wire?.requests) ?? request.headers);
 
   const fetchBody = async (
     type: string,
@@ -60,7 +63,7 @@ export async function readExchange(
       const { body, base64Encoded } = await tab.race(deadline, fetch);
       const text = base64Encoded ? Buffer.from(body, "base64").toString() : body;
       if (text.length > MAX_BODY_CHARS) return { missing: "too large" };
-      return text.includes("\0") ? { missing: "binary" } : { text: mask.body(text, type) };
+      return text.includes("\0") ? { missing: "binary" } : { text: withoutFiles(text, type) };
     } catch (error) {
       if (error instanceof CdpError) return gone;
       throw error;
@@ -74,8 +77,8 @@ export async function readExchange(
   const requestBody = request.hasPostData
     ? await fetchBody(headerOf(requestHeaders, "content-type"), postData)
     : undefined;
-  const responseHeaders = mask.headers(answer?.headers ?? {});
-  const exchange = { url, requestHeaders, requestBody, status: answer?.status, responseHeaders, next };
+  const responseHeaders = fieldsOf(answer?.headers ?? {});
+  const exchange = { url: request.url, requestHeaders, requestBody, status: answer?.status, responseHeaders, next };
   if (!withResponseBody || !response || next || response.status === 204) return exchange;
   const responseBody =
     tracked.endedAt === undefined
@@ -101,4 +104,21 @@ export function phasesOf(tracked: TrackedRequest): Phases {
     wait: span(Math.max(0, timing.sendEnd), timing.receiveHeadersEnd),
     receive: total === undefined ? undefined : span(queued + timing.receiveHeadersEnd, total),
   };
+}
+
+/** Chrome joins the values of a repeated header with newlines. */
+function fieldsOf(headers: Protocol.Network.Headers): Field[] {
+  return Object.entries(headers)
+    .filter(([name]) => !name.startsWith(":"))
+    .flatMap(([name, values]) => values.split("\n").map((value) => ({ name, value })));
+}
+
+/** A file that a person uploaded is not the agent's to read. */
+function withoutFiles(body: string, contentType: string): string {
+  const boundary = /^multipart\/.*boundary="?([^";]+)/i.exec(contentType)?.[1];
+  if (!boundary) return body;
+  const parts = body.split(`--${boundary}`);
+  return parts
+    .map((part) => part.replace(/^(\r\n[^\r]*filename=.*?\r\n\r\n).*/s, "$1(a file)\r\n"))
+    .join(`--${boundary}`);
 }

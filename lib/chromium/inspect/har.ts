@@ -1,21 +1,18 @@
 import type { Deadline } from "../../base/deadline.ts";
 import { VERSION } from "../../base/version.ts";
-import { TrafficMask } from "../../secrets/traffic.ts";
 import { errorOf, type TrackedRequest } from "../network/requests.ts";
-import { knownSecrets } from "../secrets.ts";
 import type { ChromiumTab } from "../tab.ts";
 import { type Exchange, headerOf, phasesOf, readExchange } from "./exchange.ts";
 
 const MAX_BODIES_CHARS = 20_000_000;
 const TYPES_WITH_BODIES = new Set(["Document", "XHR", "Fetch"]);
 
-/** These requests of a tab as HAR 1.2, with credentials masked. */
+/** These requests of a tab as HAR 1.2. */
 export async function harOf(tab: ChromiumTab, requests: TrackedRequest[], deadline: Deadline): Promise<object> {
-  const mask = new TrafficMask(await knownSecrets(tab, deadline));
   const entries: object[] = [];
   let room = MAX_BODIES_CHARS;
   for (const request of requests) {
-    const exchange = await readExchange(tab, request, mask, room > 0 && TYPES_WITH_BODIES.has(request.type), deadline);
+    const exchange = await readExchange(tab, request, room > 0 && TYPES_WITH_BODIES.has(request.type), deadline);
     if (room <= 0 && exchange.requestBody) exchange.requestBody = { missing: "the file is full" };
     room -= (exchange.responseBody?.text?.length ?? 0) + (exchange.requestBody?.text?.length ?? 0);
     entries.push(entryOf(request, exchange));

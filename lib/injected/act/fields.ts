@@ -74,7 +74,7 @@ export function readField(id: number): FieldState {
 
 /** Whether a field is made for a secret. From then on no reply shows what it holds. */
 export function conceal(field: Element): boolean {
-  if (holdsSecret(field)) markPassword(field);
+  if (holdsSecret(field)) for (const one of [field, ...boxesAround(field)]) markPassword(one);
   return isPassword(field);
 }
 

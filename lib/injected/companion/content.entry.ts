@@ -2,7 +2,6 @@
 import type { ContentApi, MetDialog } from "../../page-api/companion.ts";
 import type { PageApi } from "../../page-api/page.ts";
 import type { PageAnswer } from "../../page-api/types.ts";
-import { maskSecrets } from "../../secrets/redact.ts";
 import type { PageError } from "../page-error.ts";
 import type { World } from "../world.entry.ts";
 import { DIALOG_EVENT } from "./dialogs.ts";
@@ -62,12 +61,11 @@ const own: ContentApi = {
     if (hasFocus(field)) document.execCommand("insertText", false, text);
   },
 
-  async finish() {
+  finish() {
     performance.dispatchEvent(new CustomEvent(DIALOG_EVENT));
     const met = dialog;
     dialog = undefined;
-    const { value: secrets } = JSON.parse(await callWorld("knownSecrets", [])) as PageAnswer;
-    return met && { ...met, message: maskSecrets(met.message, secrets as string[]) };
+    return met;
   },
 };
 
@@ -86,8 +84,9 @@ async function call(key: number, method: keyof ContentApi | keyof PageApi, json:
     if (Date.now() > expiresAt && method !== "endAction") throw new Error("The page was busy until the call was over.");
     if (!(method in own)) return await callWorld(method as keyof PageApi, args);
     // Any call tells the world the key that its labels carry.
-    await callWorld("title", []);
+    const { secrets } = JSON.parse(await callWorld(method === "finish" ? "findSecrets" : "title", [])) as PageAnswer;
     return JSON.stringify({
+      secrets,
       value: await (own[method as keyof ContentApi] as (...given: unknown[]) => unknown)(...args),
     });
   } catch (error) {

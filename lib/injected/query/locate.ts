@@ -6,7 +6,7 @@ import { isRendered, isVisible } from "../dom/visibility.ts";
 import { PageError } from "../page-error.ts";
 import { type Control, describe, standInFor } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
-import { fieldSecrets } from "../read/secrets.ts";
+import { isSecretField } from "../read/secrets.ts";
 import { isInert, optionLabel } from "../read/states.ts";
 import { entryOf } from "../refs/registry.ts";
 import { areInRow } from "../refs/row-filter.ts";
@@ -27,9 +27,6 @@ function splitAtShadows(selector: string): string[] {
 function select(selector: string, pierceShadow = false): Element[] {
   // Matching on a value's start would spell out a password one letter at a time.
   const probesValue = /\[[^\]]*[~|^$*]=/.test(selector);
-  const secrets = probesValue ? fieldSecrets() : [];
-  const isSecret = (element: Element): boolean =>
-    secrets.includes(element.getAttribute("value") ?? element.getAttribute("content") ?? "");
   try {
     let found: (Document | Element)[] = [document];
     for (const step of splitAtShadows(selector)) {
@@ -39,7 +36,7 @@ function select(selector: string, pierceShadow = false): Element[] {
       );
       found = [...new Set(all)];
     }
-    return (found as Element[]).filter((element) => !isSecret(element));
+    return (found as Element[]).filter((element) => !(probesValue && isSecretField(element)));
   } catch {
     const next = "Use plain CSS, with >>> to enter a shadow root. To find an element by its words, pass `name`.";
     throw new PageError("invalid_argument", `${JSON.stringify(selector)} is not a valid CSS selector.`, next);

@@ -1,11 +1,11 @@
 import type { Found, Point, QueryField, Rect, Viewport } from "../../page-api/types.ts";
-import { MASK, maskUrl } from "../../secrets/redact.ts";
+import { MASK } from "../../secrets/names.ts";
 import { CODE_EDITOR, controlRole } from "../dom/roles.ts";
 import { closest, elementAt, focusedElement, holds } from "../dom/tree.ts";
 import { isVisible } from "../dom/visibility.ts";
 import { surfaceOf } from "../read/controls.ts";
 import { frameIds } from "../read/discovered.ts";
-import { isSecretField, maskedAttribute, maskedMarkup } from "../read/secrets.ts";
+import { findSecretsIn, isSecretField } from "../read/secrets.ts";
 import { fieldValue } from "../read/states.ts";
 import { entryOf, markedId } from "../refs/registry.ts";
 import { rendering } from "./rendering.ts";
@@ -59,11 +59,9 @@ export function findFocused(): Found {
 export function queryFields(id: number, fields: QueryField[], attributes: string[]): Record<string, unknown> {
   const element = elementById(id);
   const style = getComputedStyle(element);
-  const attribute = (name: string): string | null => {
-    const value = maskedAttribute(element, name);
-    const isAddress = value !== null && /^(?:href|src|action)$/i.test(name) && /[?@]|#.*=/.test(value);
-    return isAddress ? maskUrl(URL.parse(value, element.baseURI)?.href ?? value) : value;
-  };
+  const attribute = (name: string): string | null => element.getAttribute(name);
+  // In a shadow root, they are out of reach of the search of the document.
+  for (const field of [element, ...element.querySelectorAll("input")]) findSecretsIn(field);
   const read: Partial<Record<QueryField, () => unknown>> = {
     innerText: () => (element as HTMLElement).innerText ?? element.textContent,
     textContent: () => element.textContent,
@@ -74,7 +72,7 @@ export function queryFields(id: number, fields: QueryField[], attributes: string
     onclick: () => attribute("onclick"),
     value: () => (isSecretField(element) ? MASK : fieldValue(element)),
     tag: () => element.tagName,
-    outerHTML: () => maskedMarkup(element),
+    outerHTML: () => element.outerHTML,
   };
   const values: Record<string, unknown> = Object.fromEntries(fields.map((field) => [field, read[field]?.()]));
   if (attributes.length) values.attributes = Object.fromEntries(attributes.map((name) => [name, attribute(name)]));

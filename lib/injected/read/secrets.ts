@@ -1,111 +1,112 @@
-import { PASSWORD_BINDING } from "../../page-api/types.ts";
-import { isCredentialName, isDistinctive, isTokenLike, MASK, maskSecrets } from "../../secrets/redact.ts";
-import { queryDeep } from "../dom/tree.ts";
+import { type FoundSecret, SECRET_BINDING } from "../../page-api/types.ts";
+import { asksForSecret, isCredentialName, tokensIn } from "../../secrets/names.ts";
 
-const MIN_SECRET_CHARS = 4;
-const MIN_STORED_SECRET_CHARS = 8;
+/** Finds the document's secrets for the daemon, which does all the masking. */
 
-/** A "show password" button turns the field into a text field; it stays a secret. */
-const passwords = new WeakSet<Element>();
-let hasSeenPassword = false;
+const MAX_FOUND = 100_000;
+const SECRET_AUTOCOMPLETE = /-password|one-time-code|cc-number|cc-csc/;
+
+/** The fields whose value no reply shows. A "show password" button turns one into a text field, and it stays here. */
+const concealed = new WeakSet<Element>();
+/** The value in which each field, cookie or storage entry was last searched. */
+const searchedFields = new WeakMap<Element, string>();
+const searchedEntries = new Map<string, string>();
+const found: FoundSecret[] = [];
+const foundValues = new Set<string>();
+/** How many of `found` each session has been sent, by its key for this document. */
+const sentCounts = new Map<number, number>();
 
 export function markPassword(element: Element): void {
-  hasSeenPassword = true;
-  passwords.add(element);
+  concealed.add(element);
 }
 
 export function isPassword(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
-  if (element.type === "password" || /-password/.test(element.autocomplete)) markPassword(element);
-  return passwords.has(element);
+  if (element instanceof HTMLInputElement && (element.type === "password" || /-password/.test(element.autocomplete)))
+    markPassword(element);
+  return concealed.has(element);
 }
 
-/** A password, or a field for a one-time code, a card or a token. */
+/** Whether this is a field for a password, a one-time code, a card or a token. */
 export function holdsSecret(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
+  if (isPassword(element)) return true;
+  const isText = element instanceof HTMLInputElement && /^(?:text|tel|number)$/.test(element.type);
+  if (!isText && !(element instanceof HTMLTextAreaElement)) return false;
+  const { autocomplete, name, id, labels, ariaLabel, ariaLabelledByElements, placeholder } = element;
+  if (SECRET_AUTOCOMPLETE.test(autocomplete)) return true;
+  if (/postal-code|username|email/.test(autocomplete)) return false;
+  const label = [...(ariaLabelledByElements ?? labels ?? [])].map(({ textContent }) => textContent).join(" ");
   return (
-    isPassword(element) ||
-    /one-time-code|cc-number|cc-csc/.test(element.autocomplete) ||
-    /passw|secret|api[-_ ]?key|(?:token|\b(?:t?otp|pin|cv[cv]))\b/i.test(`${element.name} ${element.id}`) ||
+    [name, id, ariaLabel || label || placeholder].some(asksForSecret) ||
     /disc|circle|square/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"))
   );
 }
 
-/** A password outlives its page in the request that sent it, so the daemon has to know it by then. */
-export function listenForPasswords(): void {
-  const report = (event: Event): void => {
-    const field = event.composedPath()[0] as HTMLInputElement;
-    if (isPassword(field) && field.value.length >= MIN_SECRET_CHARS)
-      Reflect.get(globalThis, PASSWORD_BINDING)?.(field.value);
-  };
-  addEventListener("input", report, true);
+function hiddenValueOf(element: Element): string | undefined {
+  if (element instanceof HTMLMetaElement) return element.content;
+  return element instanceof HTMLInputElement && element.type === "hidden" ? element.value : undefined;
 }
 
-/** The attribute in which an element holds a password or a token, if it does. */
-function secretAttribute(element: Element): string | undefined {
-  if (isPassword(element)) return "value";
-  if (!element.matches("input[type=hidden], meta[name]")) return undefined;
-  const attribute = element.localName === "meta" ? "content" : "value";
-  const named = isCredentialName(element.getAttribute("name") ?? "");
-  return named || (attribute === "value" && isTokenLike(element.getAttribute("value") ?? "")) ? attribute : undefined;
-}
-
+/** Whether this is a password field, or a hidden field or a `meta` that holds a token. */
 export function isSecretField(element: Element): boolean {
-  return secretAttribute(element) !== undefined;
+  const [name, value] = [element.getAttribute("name") ?? "", hiddenValueOf(element)];
+  return value === undefined ? isPassword(element) : isCredentialName(name) || tokensIn(name, value).length > 0;
 }
 
-/** The passwords and form tokens in this document. */
-export function fieldSecrets(): string[] {
-  const values = queryDeep(document, "input, meta[name]").flatMap((element) => {
-    const attribute = secretAttribute(element);
-    return attribute ? [element.getAttribute(attribute), (element as HTMLInputElement).value] : [];
-  });
-  return [...new Set(values)].filter((value): value is string => Boolean(value));
+function add(value: string, kind: FoundSecret["kind"]): void {
+  if (!value || foundValues.has(value) || found.length >= MAX_FOUND) return;
+  foundValues.add(value);
+  found.push({ value, kind });
 }
 
-function storedSecrets(): string[] {
+export function findSecretsIn(element: Element): void {
+  const hidden = hiddenValueOf(element);
+  const value = hidden ?? (isPassword(element) ? (element as HTMLInputElement).value : undefined);
+  if (!value || searchedFields.get(element) === value) return;
+  searchedFields.set(element, value);
+  const name = element.getAttribute("name") ?? "";
+  const tokens = hidden === undefined ? [] : tokensIn(name, value);
+  for (const token of tokens) add(token, "stored");
+  if (hidden === undefined || (tokens.length === 0 && isCredentialName(name) && value.length >= 6))
+    add(value, "entered");
+}
+
+export function findSecrets(): void {
+  for (const tag of ["input", "meta"]) for (const element of document.getElementsByTagName(tag)) findSecretsIn(element);
   try {
-    const cookies = document.cookie.split("; ").map((cookie) => cookie.slice(cookie.indexOf("=") + 1));
-    const stored = [localStorage, sessionStorage].flatMap((storage) =>
-      Object.entries<string>(storage).flatMap(([name, value]) =>
-        isCredentialName(name) ? [value] : (value.match(/[\w.~+/=-]{16,}/g) ?? []).filter(isTokenLike),
-      ),
-    );
-    return [...cookies, ...stored].filter((value) => value.length >= MIN_STORED_SECRET_CHARS);
+    const cookies = document.cookie.split("; ").map((cookie) => cookie.split(/=(.*)/));
+    for (const [name = "", value = ""] of [cookies, ...[localStorage, sessionStorage].map(Object.entries)].flat()) {
+      if (searchedEntries.get(name) === value) continue;
+      searchedEntries.set(name, value);
+      for (const token of tokensIn(name, value)) add(token, "stored");
+    }
   } catch {
     // A document without an origin has no storage.
-    return [];
   }
 }
 
-/** Every secret that this document can see and that is long enough to be told from other text, longest first. */
-export function knownSecrets(): string[] {
-  const secrets = [...fieldSecrets(), ...storedSecrets()].filter((secret) => secret.length >= MIN_SECRET_CHARS);
-  return secrets.sort((a, b) => b.length - a.length);
+/** What has been found since this session last asked. */
+export function takeSecrets(documentKey: number): FoundSecret[] | undefined {
+  const sent = sentCounts.get(documentKey) ?? 0;
+  sentCounts.set(documentKey, found.length);
+  return sent < found.length ? found.slice(sent) : undefined;
 }
 
-export function maskedAttribute(element: Element, name: string): string | null {
-  const value = element.getAttribute(name);
-  if (!value) return value;
-  return secretAttribute(element) === name.toLowerCase() ? MASK : maskSecrets(value, knownSecrets());
-}
-
-export function maskedMarkup(element: Element): string {
-  // A document without a window loads nothing and runs nothing.
-  const copy = document.implementation.createHTMLDocument().importNode(element, true);
-  const copies = [copy, ...copy.querySelectorAll("input, meta")];
-  [element, ...element.querySelectorAll("input, meta")].forEach((original, index) => {
-    const attribute = secretAttribute(original);
-    if (attribute && original.getAttribute(attribute)) copies[index]?.setAttribute(attribute, MASK);
-  });
-  return maskSecrets(copy.outerHTML, knownSecrets());
-}
-
-/** The passwords that are typed in now, as far as they can be told from a page's ordinary words. */
-export function typedPasswords(): string[] {
-  if (!hasSeenPassword) return [];
-  const values = [...document.querySelectorAll("input")]
-    .filter((input) => passwords.has(input))
-    .map(({ value }) => value);
-  return values.filter(isDistinctive);
+/** A page can go, hang or open a dialog before the next question, so these are sent at once. */
+export function listenForSecrets(): void {
+  const send = (secrets: FoundSecret[]): void =>
+    void (secrets.length && Reflect.get(globalThis, SECRET_BINDING)?.(JSON.stringify(secrets)));
+  const sendFound = (): void => {
+    const before = found.length;
+    findSecrets();
+    send(found.slice(before));
+  };
+  const onInput = (event: Event): void => {
+    const field = event.composedPath()[0] as HTMLInputElement;
+    if (!holdsSecret(field)) return;
+    markPassword(field);
+    send([{ value: field.value, kind: "entered" }]);
+  };
+  addEventListener("input", onInput, true);
+  addEventListener("DOMContentLoaded", sendFound, true);
+  sendFound();
 }

@@ -1,4 +1,4 @@
-import { maskUrl } from "../../secrets/redact.ts";
+import { withoutPayload } from "../../base/text.ts";
 import { CODE_EDITOR, isNamedByContent, isToggleInput } from "../dom/roles.ts";
 import { quote, tidy } from "../dom/text.ts";
 import { closest } from "../dom/tree.ts";
@@ -111,7 +111,15 @@ export function statesOf(element: Element, role: string, options: StateOptions):
 
 function fieldStates(element: Element, role: string, { allOptions }: StateOptions): string {
   let states = isReadOnly(element) ? " readonly" : "";
-  if (isPassword(element)) return states + (fieldValue(element) ? " filled" : " password");
+  if (isPassword(element))
+    return (
+      states +
+      (fieldValue(element)
+        ? " filled"
+        : element.matches("[type=password], [autocomplete*=-password]")
+          ? " password"
+          : "")
+    );
   const value = fieldValue(element);
   if (value.trim()) states += ` value=${quote(value)}`;
   if (element instanceof HTMLSelectElement) {
@@ -126,10 +134,10 @@ function fieldStates(element: Element, role: string, { allOptions }: StateOption
 }
 
 function shortUrl(url: string): string {
-  const masked = maskUrl(url).replace(/[()\s]/g, (character) => escape(character));
+  const shown = withoutPayload(url).replace(/[()\s]/g, (character) => escape(character));
   const page = location.origin + location.pathname + location.search;
-  if (masked.startsWith(`${page}#`)) return masked.slice(page.length);
-  return masked.startsWith(`${location.origin}/`) ? masked.slice(location.origin.length) : masked;
+  if (shown.startsWith(`${page}#`)) return shown.slice(page.length);
+  return shown.startsWith(`${location.origin}/`) ? shown.slice(location.origin.length) : shown;
 }
 
 export function isInert(element: Element): boolean {

@@ -1,4 +1,4 @@
-import { MASK } from "../../secrets/redact.ts";
+import { MASK } from "../../secrets/names.ts";
 import { documentOf, innerTreeOf, interfaceOf, isAttr, isInput, isNode, nodesOf, rootOf } from "./nodes.ts";
 import { containsSecret, isSecret, isSecretAttribute, secretAttributeOf } from "./secret-fields.ts";
 

@@ -1,4 +1,4 @@
-import { MASK } from "../../secrets/redact.ts";
+import { MASK } from "../../secrets/names.ts";
 import { documentOf, innerTreeOf, interfaceOf, isAttr, isInput, nodesOf, windowOf } from "./nodes.ts";
 import { isSecretElement } from "./secret-answers.ts";
 

@@ -1,4 +1,4 @@
-import { MASK } from "../../secrets/redact.ts";
+import { MASK } from "../../secrets/names.ts";
 import {
   isScratch,
   markScratch,

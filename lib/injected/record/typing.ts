@@ -39,8 +39,12 @@ function placeholderFor(field: Element, { place }: Named): string {
 }
 
 function noteValue(field: Element, replacesPress?: boolean): void {
+  const { fromVault } = page.recorderHooks;
+  // A code that is spread over boxes is one step.
+  if (fromVault && fromVault.field !== field) return;
   const kind = page.kindOf(field);
   const { named: on, key } = startEditing(field);
+  if (fromVault) return record({ type: "type", on, key, args: { from: fromVault.name } });
   if (field instanceof HTMLSelectElement) {
     const labels = [...field.selectedOptions].map((option) => optionLabel(option) || option.value);
     return record({ type: "fill", on, key, args: { value: field.multiple ? labels : (labels[0] ?? "") } });

@@ -3,7 +3,7 @@ import { Failure, isFailure } from "../../../lib/base/failure.ts";
 import { debug } from "../../../lib/base/log.ts";
 import type { Response } from "../../../lib/page-api/companion.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
-import { maskPasswordsInAddresses } from "../../../lib/secrets/redact.ts";
+import { maskData } from "../../../lib/secrets/mask.ts";
 import type { Delivery, Receipt } from "../../../profiles/cookies/import/deliver.ts";
 import { identityNamed } from "../../../profiles/identity/identity.ts";
 import { requireDisplay } from "../../../profiles/launch/login.ts";
@@ -99,8 +99,8 @@ export const OPERATIONS = {
       session: description,
       identity: identityName,
       tabs: tabs.all.map((tab) => {
-        const title = tab.passwords.maskIn(tabs.browserOf(tab).browser.pages.titleOf(tab.targetId) ?? "");
-        return { tab: tab.id, ...heading({ url: maskPasswordsInAddresses(tab.url, tab.passwords.all), title }) };
+        const title = tabs.browserOf(tab).browser.pages.titleOf(tab.targetId) ?? "";
+        return maskData({ tab: tab.id, ...heading({ url: tab.url, title }) }, tab.secrets);
       }),
     }));
   },

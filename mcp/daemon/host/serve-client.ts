@@ -82,7 +82,7 @@ export function serveClient(daemon: Daemon, socket: Socket, token: string): void
       writeMessage(socket, { type: "result", id, result });
     } catch (error) {
       const failure = advised(error);
-      if (failure.code === "internal") log(`${operation} failed`, error);
+      if (!(error instanceof Failure)) log(`${operation} failed`, error);
       writeMessage(socket, { type: "failure", id, failure: failure.toData() });
     } finally {
       clearInterval(heartbeat);

@@ -6,7 +6,7 @@ import { endsWithin } from "../../../lib/base/deadline.ts";
 import { makePrivateFolder } from "../../../lib/base/files.ts";
 import { tryLock } from "../../../lib/base/lock.ts";
 import { log, logTo } from "../../../lib/base/log.ts";
-import { redactText } from "../../../lib/secrets/redact.ts";
+import { SecretStore } from "../../../lib/secrets/store.ts";
 import { pruneSessions } from "../../session/memory.ts";
 import { type DaemonPaths, daemonPaths, secureSocketFolder } from "../paths.ts";
 import { Daemon } from "./daemon.ts";
@@ -24,12 +24,13 @@ export async function serveDaemon(home: string, onListening: () => void): Promis
   for (const folder of [home, paths.folder]) chmodSync(folder, 0o700);
   using lock = tryLock(paths.lock);
   if (!lock) return;
-  logTo(paths.log, redactText);
+  const daemon = new Daemon();
+  const stores = (): SecretStore[] => [new SecretStore(), ...daemon.sessions.map(({ secrets }) => secrets)];
+  logTo(paths.log, (entry) => stores().reduce((text, secrets) => secrets.mask(text), entry));
   process.on("uncaughtException", (error) => log("uncaught exception", error));
   process.on("unhandledRejection", (error) => log("unhandled rejection", error));
 
   const token = randomBytes(32).toString("hex");
-  const daemon = new Daemon();
   const sockets = new Set<Socket>();
   const listen = (): Promise<void> =>
     publish(paths, token, (socket) => {

@@ -7,7 +7,7 @@ import { settingsPageError } from "../../../lib/policy/urls.ts";
 import { FRAME_TIMEOUT_MS } from "../../../lib/snapshot/read.ts";
 import type { PageDriver, Projection } from "../../../lib/tab/driver.ts";
 import type { Frame } from "../../../lib/tab/frame.ts";
-import type { Refs } from "../../../lib/tab/refs.ts";
+import type { SessionState } from "../../../lib/tab/tab.ts";
 import { Tab } from "../../../lib/tab/tab.ts";
 import type { DocumentDriver, PageElement } from "../../../lib/tab/world.ts";
 import { documentGone, World } from "../../../lib/tab/world.ts";
@@ -53,13 +53,13 @@ export class CompanionTab extends Tab {
 
   constructor(
     id: string,
-    refs: Refs,
+    session: SessionState,
     link: CompanionLink,
     tabId: number,
     allowed: AllowedDomains,
     platform: NodeJS.Platform,
   ) {
-    super(id, refs, MAIN_FRAME);
+    super(id, session, MAIN_FRAME);
     this.link = link;
     this.tabId = tabId;
     this.#allowed = allowed;

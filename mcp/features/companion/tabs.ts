@@ -37,10 +37,18 @@ export class CompanionTabs {
   }
 
   get(link: CompanionLink, tabId: number, allowed: AllowedDomains): CompanionTab {
-    const { memory, client } = this.#session;
+    const { memory, client, secrets } = this.#session;
     const known = [...this.#tabs].find((tab) => tab.link === link && tab.tabId === tabId);
     const tab =
-      known ?? new CompanionTab(`t${memory.next("tab")}`, this.refs, link, tabId, allowed, client.desktop.platform);
+      known ??
+      new CompanionTab(
+        `t${memory.next("tab")}`,
+        { refs: this.refs, secrets },
+        link,
+        tabId,
+        allowed,
+        client.desktop.platform,
+      );
     this.#tabs.add(tab);
     return tab;
   }

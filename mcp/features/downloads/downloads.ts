@@ -6,7 +6,7 @@ import type { BegunDownload, BrowserDownloads } from "../../../lib/chromium/brow
 import { allowedPath } from "../../../lib/policy/files.ts";
 import { MAX_URL_CHARS } from "../../../lib/policy/urls.ts";
 import type { Reply } from "../../reply/present.ts";
-import { shownRequestUrl } from "../../reply/urls.ts";
+import { shortenedUrl } from "../../reply/urls.ts";
 import type { Session } from "../../session/session.ts";
 import { moveInto, safeName } from "./move-into.ts";
 
@@ -70,7 +70,7 @@ export function describeDownload(download: Download): Reply {
     status,
     savedPath,
     suggestedFilename,
-    url: shownRequestUrl(url),
+    url: shortenedUrl(url),
     bytes,
     totalBytes: totalBytes > bytes ? totalBytes : undefined,
     error,

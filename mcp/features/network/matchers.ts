@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Failure, messageOf } from "../../../lib/base/failure.ts";
 import type { PausedRequest } from "../../../lib/chromium/network/interceptor.ts";
-import { isCredentialName } from "../../../lib/secrets/redact.ts";
+import { suggestsCredential } from "../../../lib/secrets/names.ts";
 import { shortText } from "../../definition/arguments.ts";
 
 /** With the length of the text, this bounds the time of a match. */
@@ -67,7 +67,7 @@ async function compileHeader(header: NonNullable<Matchers["headerMatchers"]>[num
   const { valueIncludes = "", valueRegex } = header;
   const name = header.name.toLowerCase();
   // Whether a rule matched would give the value away, a character at a time.
-  if (isCredentialName(name))
+  if (suggestsCredential(name))
     throw new Failure("policy_denied", `${name} holds a credential, so no rule may match on it.`, "Match on the URL.");
   if (!valueIncludes && !valueRegex)
     throw invalid(`The matcher of ${name} is empty.`, "Pass valueIncludes or valueRegex.");

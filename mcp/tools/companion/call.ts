@@ -10,7 +10,6 @@ import { resolveLinks } from "../../../lib/base/files.ts";
 import { shorten } from "../../../lib/base/text.ts";
 import type { MetDialog } from "../../../lib/page-api/companion.ts";
 import { openableUrl } from "../../../lib/policy/urls.ts";
-import { redactUrl } from "../../../lib/secrets/redact.ts";
 import { describeElement, locate } from "../../../lib/snapshot/locate.ts";
 import type { Target } from "../../../lib/snapshot/target.ts";
 import { namesElement, notFound } from "../../../lib/snapshot/target.ts";
@@ -31,7 +30,7 @@ import type { ReportContext, ReportOptions } from "../../reply/page-report.ts";
 import { readChanges, reportEffects } from "../../reply/page-report.ts";
 import type { Reply } from "../../reply/present.ts";
 import { describeKept } from "../../reply/present.ts";
-import { heading } from "../../reply/urls.ts";
+import { heading, shownUrl } from "../../reply/urls.ts";
 import type { CompanionArguments } from "./arguments.ts";
 
 const LISTED_TABS = 20;
@@ -207,7 +206,7 @@ async function outcomeOf(
   const { load, dialog } = tab.turn;
   if (load?.error)
     return {
-      load_error: `${redactUrl(load.url)} was not loaded: ${companionPolicyError(load.url, allowed) ? "it is outside the allowed domains" : load.error}`,
+      load_error: `${shownUrl(load.url)} was not loaded: ${companionPolicyError(load.url, allowed) ? "it is outside the allowed domains" : load.error}`,
     };
   const unreadable = !tab.isClosed && tab.readError(tab.frames.main);
   if (unreadable) return { unread: unreadable.message };

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { CONSOLE_LEVELS } from "../../../lib/chromium/console/console.ts";
-import { knownSecrets } from "../../../lib/chromium/secrets.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
-import { maskSecrets, redactText } from "../../../lib/secrets/redact.ts";
+import { isRandom, MASK } from "../../../lib/secrets/names.ts";
+import { findSecrets } from "../../../lib/snapshot/read.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
 import { DEFAULT_MAX_CHARS } from "../../reply/page-report.ts";
 
@@ -18,7 +18,16 @@ export const readConsole = definePageTool({
     clear: z.boolean().default(false),
   },
   async run({ tab, deadline }, { levels, limit, clear }) {
-    const secrets = await knownSecrets(tab, deadline);
+    // A page that is stopped in a script has not yet told Chrome what that script has stored.
+    const knownUntil = (await findSecrets(tab, deadline))
+      ? Infinity
+      : Math.min(...tab.frames.worlds.map(({ answeredAt }) => answeredAt));
+    let isWithheld = false;
+    const withhold = (word: string): string => {
+      const mayBeSecret = isRandom(word);
+      isWithheld ||= mayBeSecret;
+      return mayBeSecret ? MASK : word;
+    };
     const { entries: all, dropped } = tab.console;
     const wanted = all.filter(({ level }) => !levels?.length || levels.includes(level));
     // The newest are the ones to keep.
@@ -36,13 +45,13 @@ export const readConsole = definePageTool({
     for (const entry of shown) entry.reported = true;
     if (clear) tab.console.clear();
     return {
-      entries: shown.map(({ level, source, text, stack, networkRequestId, count }) => {
-        const frames = stack.map((frame) => maskSecrets(relativeTo(tab.url, frame), secrets));
+      entries: shown.map(({ level, source, text, stack, networkRequestId, count, loggedAt }) => {
+        const frames = stack.map((frame) => relativeTo(tab.url, frame));
         const request = networkRequestId && tab.requests.recent.findLast(({ id }) => id === networkRequestId);
         return {
           level,
           source,
-          text: redactText(maskSecrets(text, secrets)),
+          text: loggedAt < knownUntil ? text : text.replace(/[\w.~+=…-]{16,}/g, withhold),
           at: frames.length === 1 ? frames[0] : undefined,
           stack: frames.length > 1 ? frames : undefined,
           request: request ? `r${request.serial}` : undefined,
@@ -50,6 +59,9 @@ export const readConsole = definePageTool({
         };
       }),
       omitted: wanted.length - shown.length + dropped || undefined,
+      note: isWithheld
+        ? "The page is stopped, so words that may be secrets are masked until it runs again."
+        : undefined,
       errors: total("error"),
       warnings: total("warn"),
       clean: total("error") + total("warn") === 0,

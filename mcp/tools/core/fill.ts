@@ -2,6 +2,8 @@ import { z } from "zod";
 import { type Action, act } from "../../../lib/actions/action.ts";
 import { readBack } from "../../../lib/actions/field.ts";
 import { commit, type Filled, type FillValue, fill as fillField, holdsExpected } from "../../../lib/actions/fill.ts";
+import type { SiteSecret } from "../../../lib/actions/fill-secret.ts";
+import { fillSecret } from "../../../lib/actions/fill-secret.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { escapeText } from "../../../lib/markup/markdown.ts";
 import type { Target } from "../../../lib/snapshot/target.ts";
@@ -12,6 +14,7 @@ import { advised } from "../../reply/advice.ts";
 import { reportEffects } from "../../reply/page-report.ts";
 import type { Kept } from "../../reply/present.ts";
 import { describeKept } from "../../reply/present.ts";
+import { SessionVault } from "../../session/vault.ts";
 import { awaitSelector, selectorWaitArguments } from "./wait-for.ts";
 
 const MAX_FIELDS = 200;
@@ -20,7 +23,10 @@ const value = z
   .union([longText, z.number(), z.boolean(), z.array(shortText).max(1000)])
   .meta({ listedAs: { type: "string" } });
 const secret = z.boolean().optional().describe("Refuse a field that is not made for a secret");
-const field = z.strictObject({ ...elementArguments, ...moreElementArguments, value, secret });
+const from = shortText.optional().describe("A name in secrets, for value");
+const field = z.strictObject({ ...elementArguments, ...moreElementArguments, value: value.optional(), from, secret });
+type Field = Target & { value?: FillValue; vaulted?: SiteSecret };
+
 const listedField = {
   type: "object",
   properties: { ref: { type: "string" }, name: { type: "string" }, value: { type: "string" } },
@@ -37,6 +43,7 @@ export const fill = definePageTool({
   input: {
     ...elementArguments,
     value: value.optional(),
+    from,
     fields: z
       .array(field.meta({ listedAs: listedField }))
       .min(1)
@@ -49,15 +56,22 @@ export const fill = definePageTool({
     secret,
   },
   async run(context, args) {
-    const { tab, deadline } = context;
-    if ((args.value === undefined) === (args.fields === undefined)) {
-      throw new Failure(
-        "invalid_argument",
-        "browser_fill needs either a value or fields.",
-        "Call it like {ref, value} or {fields: [{ref, value}]}.",
-      );
-    }
-    const fields = args.fields ? withSharedArguments(args.fields, args) : [{ ...args, value: args.value as FillValue }];
+    const { session, tab, deadline } = context;
+    const given = args.fields ? withSharedArguments(args.fields, args) : [args];
+    const fields = given.map((one): Field => {
+      if ((one.value === undefined) === (one.from === undefined)) {
+        const next = "Call it like {ref, value}, {ref, from} or {fields: [{ref, value}]}.";
+        throw new Failure(
+          "invalid_argument",
+          "browser_fill needs either a value or from for each field, or fields.",
+          next,
+        );
+      }
+      return {
+        ...one,
+        vaulted: one.from === undefined ? undefined : session.feature(SessionVault).secret(one.from, deadline),
+      };
+    });
     const { result: filled, pending } = await act(tab, deadline, (action) => fillAll(action, fields));
     const stillPending = await awaitSelector(context, args, pending);
     const [states, report] = await Promise.all([
@@ -95,12 +109,14 @@ function namesOf(elements: ElementInfo[]): string {
   return elements.map(({ name, ref }) => escapeText(name) || ref).join(", ");
 }
 
-async function fillAll(action: Action, fields: (Target & { value: FillValue })[]): Promise<Filled[]> {
+async function fillAll(action: Action, fields: Field[]): Promise<Filled[]> {
   const filled: Filled[] = [];
   for (const [index, one] of fields.entries()) {
     if (index > 0 && action.isInterrupted) break;
     try {
-      filled.push(await fillField(action, one, one.value));
+      filled.push(
+        await (one.vaulted ? fillSecret(action, one, one.vaulted) : fillField(action, one, one.value as FillValue)),
+      );
     } catch (error) {
       if (fields.length === 1) throw error;
       const { code, message, next, details } = advised(error);
@@ -121,10 +137,14 @@ async function fillAll(action: Action, fields: (Target & { value: FillValue })[]
 }
 
 /** What narrows or guards a field holds for each of `fields` that does not say otherwise. */
-function withSharedArguments<Field extends Target>(fields: Field[], args: Target & { secret?: boolean }): Field[] {
-  const { ref, selector, name, role, nth, x, y, row, frameSelector, pierceShadow, secret } = args;
+function withSharedArguments<One extends Target>(
+  fields: One[],
+  args: Field & { from?: string; secret?: boolean },
+): One[] {
+  const { value, from, ref, selector, name, role, nth, x, y, row, frameSelector, pierceShadow, secret } = args;
   const [stray] =
-    Object.entries({ ref, selector, name, role, nth, x, y }).find(([, given]) => given !== undefined) ?? [];
+    Object.entries({ value, from, ref, selector, name, role, nth, x, y }).find(([, given]) => given !== undefined) ??
+    [];
   if (stray)
     throw new Failure("invalid_argument", `${stray} is given beside fields.`, "Put it in the field that it names.");
   return fields.map((one) => ({ row, frameSelector, pierceShadow, secret, ...one }));

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { shorten } from "../../../lib/base/text.ts";
-import { redactor, tokenMasker } from "../../../lib/chromium/secrets.ts";
 import { UNREAD_DIRECTIVE } from "../../../lib/markup/markers.ts";
 import { QUERY_FIELDS, type QueryField } from "../../../lib/page-api/types.ts";
 import { fractionsOf, rectOf } from "../../../lib/snapshot/geometry.ts";
@@ -54,12 +53,12 @@ export const query = definePageTool({
     }
     const { outerHTML, ...values } = await element.world.call(deadline, "queryFields", element.id, fields, attributes);
     const reply: Reply = { element: await describeElement(tab, element, deadline) };
-    const mask = await tokenMasker(context.tab, Object.values(values), deadline);
+
     for (const field of fields.filter((one) => one !== "outerHTML")) {
       const value = field in counted ? counted[field as keyof typeof counted] : values[field];
       // Unasked, only what says something.
       if (asked || (value && !(field === "textContent" && value === values.innerText)))
-        reply[field] = typeof value === "string" ? shorten(mask(value), asked ? budget : MAX_FIELD_CHARS) : value;
+        reply[field] = typeof value === "string" ? shorten(value, asked ? budget : MAX_FIELD_CHARS) : value;
     }
     Object.assign(
       reply,
@@ -67,8 +66,8 @@ export const query = definePageTool({
       asOneValue ? { value: Object.values(values.attributes ?? {})[0] } : { attributes: values.attributes },
     );
     if (typeof outerHTML !== "string") return reply;
-    const redact = await redactor(context.tab, deadline, "known");
-    return { ...reply, ...session.cursors.startText("outerHTML", redact(outerHTML), budget) };
+
+    return { ...reply, ...session.cursors.startText("outerHTML", outerHTML, budget) };
   },
 });
 

@@ -12,6 +12,7 @@ import { definePageTool, type PageContext } from "../../definition/define-tool.t
 import { Notices } from "../../reply/notices.ts";
 import { LastSeen, pagePart } from "../../reply/page-report.ts";
 import { heading } from "../../reply/urls.ts";
+import { SessionVault } from "../../session/vault.ts";
 
 const { name, ...scopeArguments } = elementArguments;
 const cursor = shortText.optional().describe("Continue an earlier reply");
@@ -58,6 +59,7 @@ export const snapshot = definePageTool({
       ...heading(read),
       ...session.tabFeature(tab, Notices).take(),
       console: errors ? `${plural(errors, "error")}; see browser_console` : undefined,
+      secrets: await session.feature(SessionVault).namesFor(tab, deadline),
       pending: !args.find && tab.frames.main.isNavigating ? ["loading"] : undefined,
       ...pagePart(context, lines, args),
     };

@@ -1,17 +1,10 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
-import type { Browser } from "../../../lib/chromium/browser/browser.ts";
-import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import { tabArguments } from "../../definition/arguments.ts";
 import { defineTool } from "../../definition/define-tool.ts";
 import { heading } from "../../reply/urls.ts";
 
 const { tab: _tab, ...otherChoices } = tabArguments;
-
-function titleOf(browser: Browser, targetId: string, tab: ChromiumTab | undefined): string {
-  const title = browser.pages.titleOf(targetId) ?? "";
-  return tab?.passwords.maskIn(title) ?? title;
-}
 
 export const tabs = defineTool({
   name: "browser_tabs",
@@ -30,7 +23,7 @@ export const tabs = defineTool({
       tabs: session.tabs.list(current).map(({ id, targetId, url, held, tab }, index) => ({
         pageIndex: indexes ? index : undefined,
         tab: id,
-        ...heading({ url, title: titleOf(held.browser, targetId, tab) }),
+        ...heading({ url, title: held.browser.pages.titleOf(targetId) ?? "" }),
         current: (tab && tab === selectedTab) || undefined,
         owner: tab?.owner === "agent" ? undefined : "user",
         profile: held === current ? undefined : held.source.name,
@@ -56,7 +49,7 @@ export const selectPage = defineTool({
     await deadline.race(browser.pages.refresh());
     return {
       tab: tab.id,
-      ...heading({ url: tab.url, title: titleOf(browser, tab.targetId, tab) }),
+      ...heading({ url: tab.url, title: browser.pages.titleOf(tab.targetId) ?? "" }),
       dialog: tab.dialog,
     };
   },

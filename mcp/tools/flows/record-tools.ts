@@ -5,6 +5,7 @@ import { definePageTool, defineTool } from "../../definition/define-tool.ts";
 import { Recorder } from "../../flows/recorder.ts";
 import type { Reply } from "../../reply/present.ts";
 import type { Session } from "../../session/session.ts";
+import { SessionVault } from "../../session/vault.ts";
 
 class Recorders implements Feature {
   count = 0;
@@ -45,7 +46,7 @@ export const startRecording = definePageTool({
       throw new Failure("wrong_state", "A recording is already running.", "End it with browser_stop_recording.");
     refuseUnlessWeb(tab);
     const previous = recorders.latest;
-    const recorder = new Recorder(`rec-${++recorders.count}`, tab);
+    const recorder = new Recorder(`rec-${++recorders.count}`, tab, session.feature(SessionVault));
     recorders.latest = recorder;
     try {
       await recorder.start(deadline);

@@ -69,6 +69,7 @@ async function start<Unit>(
   const { session, deadline } = context;
   const runs = session.feature(Runs);
   refuseIfRunning(runs);
+  for (const value of Object.values(secrets)) session.secrets.learn(value);
   const runContext = {
     tabs: new RunTabs(context),
     placeholders: new Placeholders(session.fileAccess(context.caller), secrets),
@@ -103,8 +104,7 @@ async function report(context: ToolContext, kind: Kind, run: Run, maxMs: number)
   const { deadline, caller } = context;
   const { tabs, placeholders } = run.runContext;
   const unit = UNIT[kind];
-  const tell = (index: number, title = ""): void =>
-    caller.progress(placeholders.mask(`${index + 1}/${run.count} ${title}`));
+  const tell = (index: number, title = ""): void => caller.progress(`${index + 1}/${run.count} ${title}`);
   run.on("done", tell);
   // The run goes on, so running out of time is no failure.
   await deadline.within(Math.min(maxMs, deadline.remainingMs - REPLY_MS), run.ended).catch(ignore);
@@ -130,11 +130,9 @@ async function report(context: ToolContext, kind: Kind, run: Run, maxMs: number)
     error,
     tab: tabs.tabId,
     report: change,
-    ...placeholders.mask({
-      ...cause,
-      failures: failures.length > 1 ? others : undefined,
-      downloads: downloads.length ? downloads : undefined,
-    }),
+    ...cause,
+    failures: failures.length > 1 ? others : undefined,
+    downloads: downloads.length ? downloads : undefined,
     ...(status === "running" && { next: `browser_get_${kind} {wait: true}` }),
   };
 }

@@ -3,10 +3,8 @@ import type { Deadline } from "../../../lib/base/deadline.ts";
 import { isFailure } from "../../../lib/base/failure.ts";
 import { shorten } from "../../../lib/base/text.ts";
 import { callInspector, loadOnce } from "../../../lib/chromium/inspect/inspector.ts";
-import { redactor } from "../../../lib/chromium/secrets.ts";
 import { escapeText } from "../../../lib/markup/markdown.ts";
 import type { AuditOptions, Violation } from "../../../lib/page-api/inspector.ts";
-import { redactUrl } from "../../../lib/secrets/redact.ts";
 import { findElement, shownFrames } from "../../../lib/snapshot/locate.ts";
 import { inFrame, onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import { scopeTarget } from "../../../lib/snapshot/target.ts";
@@ -14,6 +12,7 @@ import type { Tab } from "../../../lib/tab/tab.ts";
 import type { World } from "../../../lib/tab/world.ts";
 import { elementArguments, moreElementArguments } from "../../definition/arguments.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
+import { shownUrl } from "../../reply/urls.ts";
 
 const IMPACTS = ["critical", "serious", "moderate", "minor"];
 
@@ -49,14 +48,14 @@ export const audit = definePageTool({
       deadline.waitingFor = "the audit";
       return check(tab, element?.world ?? main, { within: element?.id, bestPractices, limit }, deadline);
     });
-    const redact = await redactor(tab, deadline, "known");
+
     const rules = [...Map.groupBy(violations, ({ rule }) => rule).values()].map((inFrames) => {
       const { rule, impact, help } = inFrames[0] as Violation;
       const count = inFrames.reduce((sum, found) => sum + found.count, 0);
       const named = inFrames.flatMap(({ elements }) => elements).slice(0, limit);
       const elements = named.map(({ element, problem }, index) => {
         const isNew = problem && problem !== named[index - 1]?.problem;
-        return { element: tab.refs.describe(element), problem: isNew ? shorten(redact(problem), 300) : undefined };
+        return { element: tab.refs.describe(element), problem: isNew ? shorten(problem, 300) : undefined };
       });
       return { rule, impact, help, elements, more: count - named.length || undefined };
     });
@@ -79,7 +78,7 @@ async function check(tab: Tab, world: World, options: AuditOptions, deadline: De
   await world.discover(deadline);
   await loadOnce(world, "axe", axeSource, deadline);
   const own = await callInspector(world, deadline, "audit", options);
-  const findings: Findings = { violations: own ?? [], unchecked: own ? [] : [redactUrl(world.frame.url)] };
+  const findings: Findings = { violations: own ?? [], unchecked: own ? [] : [shownUrl(world.frame.url)] };
   if (options.within !== undefined) return findings;
   for (const frame of await shownFrames(tab, world, deadline)) {
     // An audit takes longer than a frame is given to answer, so the frame only has to show that it is alive.
@@ -92,7 +91,7 @@ async function check(tab: Tab, world: World, options: AuditOptions, deadline: De
         if (!isFailure(error, "stale_ref")) throw error;
       }));
     findings.violations.push(...(inner?.violations ?? []));
-    findings.unchecked.push(...(inner?.unchecked ?? [redactUrl(frame.unreachableUrl ?? frame.url)]));
+    findings.unchecked.push(...(inner?.unchecked ?? [shownUrl(frame.unreachableUrl ?? frame.url)]));
   }
   return findings;
 }

@@ -33,6 +33,10 @@ export const pdf = definePageTool({
       preferCSSPageSize: paper === undefined,
     };
     const file = await printToPdf(tab, layout, deadline);
-    return { path: save(file), pages: file.toString("latin1").match(/\/Type \/Page\b/g)?.length, bytes: file.length };
+    return {
+      path: save({ pdf: file }),
+      pages: file.toString("latin1").match(/\/Type \/Page\b/g)?.length,
+      bytes: file.length,
+    };
   },
 });

@@ -4,7 +4,6 @@ import { plural, shorten } from "../../../lib/base/text.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import type { SiteCookie } from "../../../lib/chromium/inspect/site-cookies.ts";
 import { changeCookies, siteCookies } from "../../../lib/chromium/inspect/site-cookies.ts";
-import { redactor } from "../../../lib/chromium/secrets.ts";
 import type { StorageArea } from "../../../lib/page-api/inspector.ts";
 import { onCurrentDocument, refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { longText, shortText } from "../../definition/arguments.ts";
@@ -65,7 +64,7 @@ export const storage = definePageTool({
 
 async function list(context: PageContext, areas: readonly Area[], only: string | undefined): Promise<Reply> {
   const { tab, deadline } = context;
-  const redact = await redactor(tab, deadline, "known");
+
   const stored = async (area: StorageArea): Promise<[string, string][] | undefined> => {
     const items = await onCurrentDocument(tab, deadline, (world) =>
       callInspector(world, deadline, "storedNames", area),
@@ -80,7 +79,7 @@ async function list(context: PageContext, areas: readonly Area[], only: string |
         : await stored(area);
     const lines = items
       ?.filter(([name]) => (only ?? name) === name)
-      .map(([name, facts]) => `${shorten(redact(name), 200)} (${facts})`);
+      .map(([name, facts]) => `${shorten(name, 200)} (${facts})`);
     const more = lines && lines.length > LISTED_NAMES ? [`${lines.length - LISTED_NAMES} more`] : [];
     reply[area] = lines ? [...lines.slice(0, LISTED_NAMES), ...more] : "not allowed for this page";
   }

@@ -5,7 +5,6 @@ import { z } from "zod";
 import { runInWorker } from "../../../lib/analysis/run-in-worker.ts";
 import { Failure } from "../../../lib/base/failure.ts";
 import { Trace } from "../../../lib/chromium/capture/trace.ts";
-import { knownSecrets } from "../../../lib/chromium/secrets.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
@@ -51,7 +50,7 @@ export const trace = definePageTool({
     using _cleanUp = { [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }) };
     const raw = join(folder, "trace.json.gz");
     const { full } = await running.stop(raw, deadline);
-    const secrets = await knownSecrets(running.tab, deadline);
+    const secrets = session.secrets.known;
     deadline.waitingFor = "the trace to be analysed";
     const { file, count, longest } = await runInWorker(deadline, "analyzeTrace", raw, secrets, LISTED_TASKS);
     const saved = save(file);

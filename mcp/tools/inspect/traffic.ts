@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { Failure } from "../../../lib/base/failure.ts";
 import { shorten } from "../../../lib/base/text.ts";
+import type { Field } from "../../../lib/chromium/inspect/exchange.ts";
 import { type Body, phasesOf, readExchange } from "../../../lib/chromium/inspect/exchange.ts";
 import { durationOf, errorOf, hasFailed, type TrackedRequest } from "../../../lib/chromium/network/requests.ts";
-import { knownSecrets } from "../../../lib/chromium/secrets.ts";
 import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
-import type { Field } from "../../../lib/secrets/traffic.ts";
 import { refuseUnlessWeb } from "../../../lib/snapshot/read.ts";
 import { maxChars } from "../../definition/arguments.ts";
 import { definePageTool, defineTool } from "../../definition/define-tool.ts";
@@ -46,9 +45,7 @@ export const request = defineTool({
     }
     const { tab, tracked } = found;
     refuseUnlessWeb(tab);
-    const { TrafficMask } = await import("../../../lib/secrets/traffic.ts");
-    const mask = new TrafficMask(await knownSecrets(tab, deadline));
-    const exchange = await readExchange(tab, tracked, mask, true, deadline);
+    const exchange = await readExchange(tab, tracked, true, deadline);
     const { requestBody, responseBody, next } = exchange;
     const phases = Object.entries({ total: durationOf(tracked), ...phasesOf(tracked) });
     const { fromDiskCache, fromServiceWorker } = tracked.response ?? {};
@@ -85,9 +82,9 @@ export const har = definePageTool({
     const { harOf } = await import("../../../lib/chromium/inspect/har.ts");
     const requests = shownRequests(tab);
     const failed = requests.filter(hasFailed);
-    const file = JSON.stringify(await harOf(tab, requests, deadline), null, 1);
+    const file = await harOf(tab, requests, deadline);
     return {
-      path: save(file),
+      path: save({ json: file }),
       requests: requests.length,
       failed: failed.length || undefined,
       dropped: tab.requests.dropped || undefined,

@@ -1,13 +1,12 @@
-import { shorten } from "../../../lib/base/text.ts";
 import { callInspector } from "../../../lib/chromium/inspect/inspector.ts";
 import { durationOf } from "../../../lib/chromium/network/requests.ts";
 import type { ChromiumTab } from "../../../lib/chromium/tab.ts";
 import type { ElementFacts } from "../../../lib/markup/markers.ts";
 import { relativeTo } from "../../../lib/policy/urls.ts";
-import { redactSourceUrl } from "../../../lib/secrets/redact.ts";
 import { onCurrentDocument } from "../../../lib/snapshot/read.ts";
 import type { ElementInfo } from "../../../lib/tab/refs.ts";
 import { definePageTool } from "../../definition/define-tool.ts";
+import { shownUrl } from "../../reply/urls.ts";
 
 /** Up to the first is good, and past the second is poor. */
 const THRESHOLDS = { lcp: [2500, 4000], cls: [0.1, 0.25], inp: [200, 500], ttfb: [800, 1800] } as const;
@@ -66,7 +65,7 @@ function ratingOf(metric: keyof typeof THRESHOLDS, value: number): string {
 }
 
 function brief(tab: ChromiumTab, url: string): string {
-  return shorten(tab.passwords.maskIn(relativeTo(tab.url, redactSourceUrl(url))), 200);
+  return shownUrl(relativeTo(tab.url, url), 200);
 }
 
 function slowestRequests(tab: ChromiumTab): string[] {

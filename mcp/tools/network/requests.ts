@@ -6,7 +6,7 @@ import { defineTool } from "../../definition/define-tool.ts";
 import { resourceType } from "../../features/network/matchers.ts";
 import { Rules } from "../../features/network/rules.ts";
 import type { Reply } from "../../reply/present.ts";
-import { shownRequestUrl } from "../../reply/urls.ts";
+import { shownUrl } from "../../reply/urls.ts";
 
 const { tab: tabArgument, ...otherChoices } = tabArguments;
 
@@ -16,7 +16,7 @@ export function describeRequest(request: TrackedRequest, rules: Rules): Reply {
   return {
     requestId: `r${serial}`,
     method,
-    url: shownRequestUrl(url),
+    url: shownUrl(url),
     status: response?.status ?? (error ? undefined : "pending"),
     error,
     resourceType: type,

@@ -10,7 +10,7 @@ import { Downloads, describeDownload } from "../../features/downloads/downloads.
 import { RecentEvents } from "../../features/network/events.ts";
 import { Rules } from "../../features/network/rules.ts";
 import type { Reply } from "../../reply/present.ts";
-import { shownRequestUrl } from "../../reply/urls.ts";
+import { shortenedUrl } from "../../reply/urls.ts";
 import { describeRequest } from "./requests.ts";
 
 const filter = shortText.min(1).optional();
@@ -108,14 +108,19 @@ function look({ tab, session }: PageContext, wanted: Wanted): Sighting | undefin
   }
   if (kind === "navigation") {
     const navigation = first(recent.navigations, ({ url }) => url.includes(urlIncludes));
-    return navigation && { event: navigation, detail: { url: shownRequestUrl(navigation.url) } };
+    return navigation && { event: navigation, detail: { url: shortenedUrl(navigation.url) } };
   }
   if (kind === "request") {
     const request = first(
       recent.requests,
       (one) => one.url.includes(urlIncludes) && one.method === (method?.toUpperCase() ?? one.method),
     );
-    return request && { event: request, detail: describeRequest(request, session.feature(Rules)) };
+    return (
+      request && {
+        event: request,
+        detail: { ...describeRequest(request, session.feature(Rules)), url: shortenedUrl(request.url) },
+      }
+    );
   }
   const download = first(
     session.feature(Downloads).all,

@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { toMarkdown } from "../../../lib/markup/markdown.ts";
 import { CLOSE, MIDDLE, OPEN, REF, regionEnd, regionStart, TARGET_DIRECTIVE } from "../../../lib/markup/markers.ts";
 import { arrange, withoutDirectives } from "../../../lib/markup/paging.ts";
+import { SecretStore } from "../../../lib/secrets/store.ts";
 import { render } from "../../../mcp/reply/render.ts";
 import { Cursors } from "../../../mcp/session/cursors.ts";
 import { holds, textOf } from "./holds.ts";
@@ -62,7 +63,7 @@ test("following cursors yields everything exactly once, in parts that fit and sp
   await holds(
     fc.property(fc.array(line, { maxLength: 15 }), fc.integer({ min: 200, max: 700 }), (lines, maxChars) => {
       let number = 0;
-      const cursors = new Cursors(() => ++number);
+      const cursors = new Cursors(() => ++number, new SecretStore());
       const parts = [cursors.start("page", lines, maxChars, String)];
       while (parts.at(-1).cursor) parts.push(cursors.next(parts.at(-1).cursor, maxChars));
       for (const { page } of parts) expect([page.length <= maxChars, page.isWellFormed()]).toEqual([true, true]);
