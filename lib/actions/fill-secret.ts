@@ -15,6 +15,8 @@ export interface SiteSecret {
 
 export function fillSecret(action: Action, target: Target, secret: SiteSecret): Promise<Filled> {
   const { tab, deadline } = action;
+  // A password manager may ask the user each time, so a second attempt does not fetch it again.
+  let text: string | undefined;
   return whenFieldReady(action, target, async (ready, kind) => {
     const { world, id, info } = ready;
     const origin = kind === "text" ? await world.call(deadline, "originOfSecretField", id) : undefined;
@@ -25,15 +27,16 @@ export function fillSecret(action: Action, target: Target, secret: SiteSecret): 
         advice: "snapshotAgain",
       });
     try {
-      const text = await secret.read();
-      if (tab.effects.isLeaving) throw movedOn();
+      text ??= await secret.read();
+      if (tab.effects.isLeaving(world.frame)) throw movedOn();
       action.actOn(ready);
       const unfocused = await focus(action, ready, "all");
       if (unfocused) return unfocused;
       await world.call(deadline, "settle", SETTLE_TIMINGS.focusTimer);
-      if (tab.effects.isLeaving) throw movedOn();
-      const boxes = await action.input(() => world.send("enterSecret", id, secret.name, text));
-      return { world, id, info, kind, expected: text, boxes };
+      if (tab.effects.isLeaving(world.frame)) throw movedOn();
+      const expected = text;
+      const boxes = await action.input(() => world.send("enterSecret", id, secret.name, expected));
+      return { world, id, info, kind, expected, boxes };
     } catch (error) {
       // The usual retry would find a field of the same name on the next page.
       throw isFailure(error, "stale_ref") ? movedOn() : error;

@@ -19,6 +19,8 @@ const ENTRY_OVERHEAD_CHARS = 100;
 /** The least that is taken for the rest of a secret beside a `…`, and at the very end of a text. */
 const MIN_BESIDE_CUT = 6;
 const MIN_AT_END = 12;
+/** A page that is not signed in sends `Bearer undefined`. */
+const NO_SECRET = /^(?:undefined|null|none|true|false|fetch|\*{3})$/i;
 const BASE64_RUN = /[\w+/-]{8,}/g;
 
 /** A short or dictionary password, which prose can hold by chance. */
@@ -59,12 +61,14 @@ export class SecretStore {
     return [...this.#secrets.values()].map(({ value, kind }) => [value, kind]);
   }
 
-  learn(value: string, kind: SecretKind = "certain"): void {
-    if (value.length < MIN_SECRET_CHARS || value.length > MAX_SECRET_CHARS || value.includes(MASK)) return;
-    const known = this.#secrets.get(value);
+  learn(given: string, kind: SecretKind = "certain"): void {
+    if (given.length < MIN_SECRET_CHARS || given.length > MAX_SECRET_CHARS || NO_SECRET.test(given)) return;
+    const known = this.#secrets.get(given);
     if (known && kind === "certain") known.kind = kind;
     if (known) return;
     if (this.#chars > MAX_STORE_CHARS) this.#forgetOldest();
+    // Joining makes a copy. A mere slice would keep all of a request's body in memory.
+    const value = [...given].join("");
     const secret = { value, kind };
     this.#secrets.set(value, secret);
     this.#chars += value.length + ENTRY_OVERHEAD_CHARS;

@@ -1,5 +1,5 @@
 import { MAX_REPEATS, SETTLE_TIMINGS } from "../page-api/timings.ts";
-import type { LoadPhase } from "./frame.ts";
+import type { Frame, LoadPhase } from "./frame.ts";
 
 /** An effect of an action that is still on its way. */
 export type Pending =
@@ -85,12 +85,11 @@ export class EffectTracker {
     return this.#waits.get(MAIN)?.pending !== undefined;
   }
 
-  /** A frame has asked for another document, or waits for one. */
-  get isLeaving(): boolean {
-    return (
-      this.#awaitedUrl !== undefined ||
-      [...this.#waits].some(([key, wait]) => /^(?:announced|frame) /.test(key) && this.#isLive(wait))
-    );
+  /** Whether the frame, or one that it lies in, has asked for another document or waits for one. */
+  isLeaving({ id, phase, parent }: Frame): boolean {
+    const announced = this.#waits.get(`announced ${id}`);
+    if (phase === "started" || (announced && this.#isLive(announced))) return true;
+    return parent !== undefined && this.isLeaving(parent);
   }
 
   get expectsPopup(): boolean {

@@ -71,3 +71,13 @@ test("nothing is typed when the page moves the focus to a plain field", async ()
   await call("click", { name: "Go" });
   expect(sent()).toBe("p=&q=");
 });
+
+test("a frame that navigates beside the field does not stop the fill", async () => {
+  const { call } = await newSession();
+  const body = `<form method=post action=/sent><input type=password name=p aria-label=Password
+    onfocus="frames[0].location = '${at("Advert")}'"><button>Go</button></form><iframe></iframe>`;
+  await call("open", { url: at(body) });
+  await call("fill", { name: "Password", from: "code" });
+  await call("click", { name: "Go" });
+  expect(sent()).toBe("p=481526");
+});

@@ -50,7 +50,6 @@ export class Browser extends EventEmitter<BrowserEvents> {
   readonly #closed = new Set<string>();
   readonly #hosts = new Map<ChromiumTab, TabHost>();
   readonly #newPages: NewPages;
-
   readonly isExternal: boolean;
   readonly #isSealed: boolean;
   #placeholder: Promise<void> | undefined;

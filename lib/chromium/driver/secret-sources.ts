@@ -49,9 +49,7 @@ function learnHeaders(secrets: SecretStore, headers: Protocol.Network.Headers): 
   for (const [name, value] of Object.entries(headers)) {
     if (/cookie$|-authenticate$/i.test(name) || !suggestsCredential(name)) continue;
     const credential = value.split(" ").at(-1) as string;
-    // A page that is not signed in sends `Bearer undefined`.
-    if (isCredentialName(name) ? !/^(?:undefined|null|none|true|false|fetch)$/i.test(credential) : isRandom(credential))
-      secrets.learn(credential);
+    if (isCredentialName(name) || isRandom(credential)) secrets.learn(credential);
     if (/^Basic /i.test(value))
       secrets.learn(
         Buffer.from(credential, "base64")
