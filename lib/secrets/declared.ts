@@ -1,5 +1,5 @@
 import type { Span } from "./escapes.ts";
-import { isCredentialName, isRandom, tokensIn } from "./names.ts";
+import { isCredentialName, isRandom, NO_SECRET, tokensIn } from "./names.ts";
 
 /** Finds the secrets that say so themselves: by their format, or by the name of their parameter or field. */
 
@@ -72,12 +72,12 @@ function* namedValues(text: string, isWeakSecret: (value: string) => boolean): G
       isParameter ||
       (isQuoted && separator === ":") ||
       (closingQuote === '"' && /^\d{3,}$/.test(value) && name !== "pass");
-    const isLogged =
-      whole === `${name}=` && text[match.index - 1] === " " && /^\s?$/.test(text[at + read.length] ?? "");
+    const isLogged = whole === `${name}=` && text[match.index - 1] === " " && /^(?=.*\d)[^=]{4,}$/.test(value);
     const isSecret = isCredential
       ? ((isValue || isLogged) && !/cookie$/i.test(name)) || (/\d/.test(value) && isRandom(value))
       : isCode && value.length >= MIN_CODE_CHARS && hasState(text, match.index, at + value.length);
-    if (!value || !(isSecret || ((isValue || (isQuoted && name === "value")) && isWeakSecret(value)))) continue;
+    if (!value || NO_SECRET.test(value)) continue;
+    if (!(isSecret || ((isValue || (isQuoted && name === "value")) && isWeakSecret(value)))) continue;
     const start = at + (isQuoted ? 1 : 0);
     names.lastIndex = start + value.length;
     yield [start, names.lastIndex];

@@ -1,4 +1,4 @@
-import { isCredentialName, isRandom, MASK } from "./names.ts";
+import { isCredentialName, isRandom, MASK, NO_SECRET } from "./names.ts";
 import type { SecretStore } from "./store.ts";
 
 /** The one pass over what leaves the daemon: replies, errors and files. */
@@ -59,7 +59,8 @@ function withoutScheme(value: string): string {
 function maskCredential(name: string, value: string): string {
   if (/^set.cookie$/i.test(name)) return value.replace(/(?<=^[^=;\n]*=)[^;\n]+/gm, MASK);
   if (/^cookie$/i.test(name)) return value.replace(/=[^;]+/g, `=${MASK}`);
-  return value.slice(0, value.length - withoutScheme(value).length) + MASK;
+  const credential = withoutScheme(value);
+  return NO_SECRET.test(credential) ? value : value.slice(0, value.length - credential.length) + MASK;
 }
 
 /** Masks a PDF's links and title. Each keeps its length, as the file is indexed by offset. */

@@ -1,6 +1,8 @@
 /** What makes a name a credential's, and a value random. The daemon and the page's code share these rules. */
 
 export const MASK = "***";
+/** A page that is not signed in sends `Bearer undefined`, and a developer needs to see that. */
+export const NO_SECRET = /^(?:undefined|null|none|true|false|fetch|\*{3})$/i;
 
 const TOKEN_KIND =
   "access|refresh|id|auth|oauth|api|bearer|session|csrf|xsrf|authenticity|private|security|reset|login|user|client|confirmation|verification";
@@ -49,9 +51,11 @@ export function asksForSecret(label: string): boolean {
   return SECRET_LABEL.test(words) && !ABOUT_A_SECRET.test(words);
 }
 
-/** Whether text is long, and looks generated rather than written. A date, a URL or an email address does not. */
-export function isRandom(text: string): boolean {
-  if (text.length < 16 || /\s|^(?:\d{4}-\d\d-\d\d|https?(?::|%3A)|%2F|\/[a-z]+\b)|@[\w-]+\.\w/.test(text)) return false;
+/** Whether text is long, and looks generated rather than written. A date, a URL, an email address or a sentence does not. */
+export function isRandom(escaped: string): boolean {
+  const text = unescape(escaped);
+  if (text.length < 16 || /\s|^(?:\d{4}-\d\d-\d\d|https?:|\/[a-z]+\b)|@[\w-]+\.\w|(?:\+[a-z]{2,20}){2}\+/.test(text))
+    return false;
   const changes = text.match(/\d(?=[a-z])|[a-z](?=\d)/gi)?.length ?? 0;
   const humps = text.match(/[a-z][A-Z]/g)?.length ?? 0;
   return (

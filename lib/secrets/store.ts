@@ -1,6 +1,6 @@
 import { declaredSecrets, fieldsInMarkup } from "./declared.ts";
 import { type Span, unescapeAll } from "./escapes.ts";
-import { isRandom, MASK } from "./names.ts";
+import { isRandom, MASK, NO_SECRET } from "./names.ts";
 import { MIN_KEY_CHARS, PrefixTree } from "./prefix-tree.ts";
 
 /** A `stored` value comes from a cookie, storage or a hidden field, and becomes `displayed` data if a page shows it. */
@@ -19,8 +19,6 @@ const ENTRY_OVERHEAD_CHARS = 100;
 /** The least that is taken for the rest of a secret beside a `…`, and at the very end of a text. */
 const MIN_BESIDE_CUT = 6;
 const MIN_AT_END = 12;
-/** A page that is not signed in sends `Bearer undefined`. */
-const NO_SECRET = /^(?:undefined|null|none|true|false|fetch|\*{3})$/i;
 const BASE64_RUN = /[\w+/-]{8,}/g;
 
 /** A short or dictionary password, which prose can hold by chance. */
@@ -185,7 +183,7 @@ export class SecretStore {
     if (this.#areDisplaysSearched) return;
     this.#areDisplaysSearched = true;
     for (const lines of this.#displays.values())
-      for (const { value: secret } of this.#forwards.matches(lines.join("\n"), Infinity))
+      for (const { value: secret } of this.#forwards.matches(foldSpaces(lines.join("\n")), Infinity))
         if (secret.kind === "stored") secret.kind = "displayed";
   }
 

@@ -232,7 +232,7 @@ test("an ignored error is logged, masked, only while someone is debugging", () =
 test("the log is bounded, and holds no credential", () => {
   const path = join(scratchFolder(), "daemon.log");
   logTo(path, new SecretStore().mask);
-  const failure = new Error(`https://shop.test/a?token=hush password=hush ${"word ".repeat(1000)}`);
+  const failure = new Error(`https://shop.test/a?token=hush password=hush42 ${"word ".repeat(1000)}`);
   for (let entry = 0; entry < 1200; entry++) log("call failed", failure);
   logTo(devNull, new SecretStore().mask);
   expect(statSync(path).size + statSync(`${path}.1`).size).toBeLessThan(2.01 * 2 ** 20);

@@ -122,3 +122,12 @@ test.each([
     await read("document.querySelector('p').textContent"),
   ]).toEqual([url, `Order ${id}`, site.url(`/orders/${id}`, "order.test"), `Placed ${id}`, `Order ${id}`]);
 });
+
+test("a message that came in an HttpOnly cookie is whole, as are words in prose that look like parameters", async () => {
+  const { call } = await newSession();
+  const message = "Your password has been updated. Sign in using your new password from now on.";
+  const prose = "The password=reset flow fails at /in?token=undefined";
+  const cookie = `flash=${encodeURIComponent(String(new URLSearchParams({ success: message })))}; HttpOnly`;
+  const url = withCookie(`<p>${message}</p><p>${prose}</p>`, cookie, "flash.test");
+  expect((await call("open", { url })).page).toBe(`${message}\n${prose}\n`);
+});
