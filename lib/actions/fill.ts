@@ -38,10 +38,7 @@ export function fill(action: Action, target: Target & { secret?: boolean }, valu
     const { world, id, info } = ready;
     if (Array.isArray(value) && kind !== "select")
       throw new Failure("invalid_argument", `${info} takes one value, not a list.`, "Pass a string.");
-    const isSecret = kind === "text" && (await world.call(action.deadline, "concealField", id));
-    if (target.secret && !isSecret) throw notForSecrets(String(info));
-    // The page sees only parts of a code that is spread over boxes.
-    if (isSecret) action.tab.secrets.learnTyped(String(value));
+    if (target.secret && !(await world.call(action.deadline, "concealField", id))) throw notForSecrets(String(info));
     action.actOn(ready);
     const expected = await FILLERS[kind](action, ready, value);
     if (expected instanceof NotYet) return expected;
@@ -63,12 +60,15 @@ const FILLERS: Record<FieldKind, Filler> = {
     const { tab, deadline } = action;
     const { world, id } = field;
     const text = String(value).replace(/\r\n?/g, "\n");
-    const [unfocused, , boxes, changesBefore] = await Promise.all([
+    const [unfocused, , boxes, changesBefore, isSecret] = await Promise.all([
       focus(action, field, "all"),
       world.call(deadline, "checkText", id, text),
       world.call(deadline, "spreadOverBoxes", id, text),
       world.call(deadline, "causedCount"),
+      world.call(deadline, "concealField", id),
     ]);
+    // The page sees only parts of a code that is spread over boxes.
+    if (isSecret) tab.secrets.learnTyped(text);
     if (unfocused) return unfocused;
     if (boxes) return fillBoxes(action, world, boxes);
     if (!text) return deleteSelection(action, field).then(() => text);

@@ -47,12 +47,14 @@ export function takePart(
   from: Position,
   maxChars: number,
   present: (line: string) => string,
+  beforeCut: (line: string) => string = String,
 ): { text: string; next?: Position } {
   const { lines } = from;
   let text = "";
   for (let { index, rest } = from; index < lines.length; index++, rest = undefined) {
-    const line = rest ?? present(lines[index] as string);
+    const whole = rest ?? present(lines[index] as string);
     const room = maxChars - text.length - 1;
+    const line = whole.length > room ? beforeCut(whole) : whole;
     if (line.length <= room) {
       text += `${line}\n`;
       continue;

@@ -35,7 +35,7 @@ export class Cursors {
     maxChars: number,
     present: (line: string) => string,
   ): TextPart<Key> {
-    const part = this.#part({ key, lines, index: 0, present: (line) => this.#secrets.mask(present(line)) }, maxChars);
+    const part = this.#part({ key, lines, index: 0, present }, maxChars);
     const kept = new Set(
       [...new Set([...this.#cursors.values()].map((cursor) => cursor.lines))].slice(-MAX_RENDERINGS),
     );
@@ -57,7 +57,7 @@ export class Cursors {
   }
 
   #part(from: Cursor, maxChars: number): TextPart<string> {
-    const { text, next } = takePart(from, maxChars, from.present);
+    const { text, next } = takePart(from, maxChars, from.present, this.#secrets.mask);
     if (!next) return { [from.key]: text };
     const cursor = `c${this.#nextNumber()}`;
     this.#cursors.set(cursor, { ...from, ...next });
