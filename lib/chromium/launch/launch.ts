@@ -13,6 +13,8 @@ import { ChromeProcess } from "./process.ts";
 
 const DEFAULT_DEBUG_PORT = 9334;
 const CLOSE_TIMEOUT_MS = 3000;
+/** A Chrome that is closing may give up its folder before its port. */
+const PORT_RELEASE_MS = 3000;
 const WAKE_INTERVAL_MS = 500;
 
 interface LaunchOptions extends ChromeOptions {
@@ -37,7 +39,7 @@ export interface LaunchedChrome {
 /** Starts a browser under a debugger, with no window yet. */
 export async function launchChrome(options: LaunchOptions, deadline: Deadline): Promise<LaunchedChrome> {
   refuseEverydayFolder(options.userDataDir, options.desktop);
-  const port = options.debugPort === undefined ? undefined : await choosePort(options.debugPort);
+  const port = options.debugPort === undefined ? undefined : await choosePort(options.debugPort, deadline);
   deadline.check();
   deadline.waitingFor = "the browser to start";
   const args = [
@@ -102,10 +104,15 @@ async function connectToPort(
   return webSocketTransport(await deadline.race(Promise.race([announced, failed])), deadline);
 }
 
-async function choosePort(wanted: number | "auto"): Promise<number> {
-  const port = wanted === "auto" ? ((await tryPort(DEFAULT_DEBUG_PORT)) ?? (await tryPort(0))) : await tryPort(wanted);
-  if (port === undefined) throw portBusy(wanted);
-  return port;
+async function choosePort(wanted: number | "auto", deadline: Deadline): Promise<number> {
+  const givesUpAt = performance.now() + deadline.atMost(PORT_RELEASE_MS);
+  for (let attempt = 0; ; attempt++) {
+    const port =
+      wanted === "auto" ? ((await tryPort(DEFAULT_DEBUG_PORT)) ?? (await tryPort(0))) : await tryPort(wanted);
+    if (port !== undefined) return port;
+    if (performance.now() >= givesUpAt) throw portBusy(wanted);
+    await deadline.backOff(attempt);
+  }
 }
 
 function tryPort(port: number): Promise<number | undefined> {
