@@ -91,12 +91,13 @@ describe.skipIf(NO_SMALL_DISK)("on a full disk", () => {
     );
     const links = "<a href=/sized>sized</a> <a href=/streamed>streamed</a> <a href=/missing download>missing</a>";
     await agent.call("open", { url: site.page(links) });
+    // This comes first, as the disk stays full until Chrome has deleted a failed download's file.
+    await agent.call("click", { name: "missing" });
+    expect((await ended("missing")).problem).toContain("The server");
     for (const name of ["sized", "streamed"]) {
       await agent.call("click", { name });
       expect(await ended(name)).toMatchObject({ status: "canceled", error: "storage_failed", problem: isFull(disk) });
     }
-    await agent.call("click", { name: "missing" });
-    expect((await ended("missing")).problem).toContain("The server");
 
     disk.fill();
     const reply = await agent.attempt("download", { url: site.url("/sized") });
