@@ -122,7 +122,7 @@ export class SecretStore {
   readonly mask = (text: string): string => {
     if (text.length < MIN_KEY_CHARS) return text;
     this.#finishTyping();
-    const spans = this.#spansIn(text, true).sort(([a], [b]) => a - b);
+    const spans = this.#spansIn(text).sort(([a], [b]) => a - b);
     let [masked, position] = ["", -1];
     for (const [start, end] of spans) {
       // A number in JSON becomes a string.
@@ -133,11 +133,11 @@ export class SecretStore {
     return masked + text.slice(Math.max(0, position));
   };
 
-  #spansIn(source: string, decodesBase64: boolean): Span[] {
+  #spansIn(source: string): Span[] {
     const unescaped = unescapeAll(source);
     const search = (text: string): Span[] => [...this.#knownIn(text), ...declaredSecrets(text, this.isWeakSecret)];
     const spans = search(source).concat(unescaped ? search(unescaped.text).map(unescaped.original) : []);
-    if (!decodesBase64 || this.#secrets.size === 0) return spans;
+    if (this.#secrets.size === 0) return spans;
     for (const { 0: run, index } of (unescaped?.text ?? source).matchAll(BASE64_RUN)) {
       const span: Span = [index, index + run.length];
       if (/.[A-Z]/.test(run) && this.#isInBase64(run)) spans.push(unescaped?.original(span) ?? span);
