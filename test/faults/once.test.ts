@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { faultPlan, relayThrough } from "../support/faulty-transport.ts";
 import { newUser } from "../support/lattices.ts";
 import { startOwnChrome } from "../support/own-chrome.ts";
-import { browsersOf, daemonPid, renderersOf, signal } from "../support/processes.ts";
+import { allEnded, browsersOf, daemonPid, renderersOf, signal } from "../support/processes.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { html, startSite, until } from "../support/site.ts";
 
@@ -161,7 +161,10 @@ describe("a fault while the server holds the effect", () => {
   test("after a crash, open requests its address once, in a tab of the same id", async () => {
     const { tab } = await agent.call("open", { url: site.page("Start") });
     for (let round = 0; round < 8; round++) {
+      const renderers = renderersOf(user);
       FAULTS["the renderer dies"]();
+      // Chrome's spare renderer is killed too, and a new tab must not be given it while it dies.
+      await allEnded(renderers);
       await until(async () => (await agent.attempt("snapshot")).error === "tab_gone");
       const path = `/link${++serial}`;
       const reply = await agent.call("open", { url: site.route(path, "Welcome") });
